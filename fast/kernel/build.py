@@ -1,0 +1,173 @@
+"""Compiling a vocabulary into tables."""
+
+from typing import Final
+
+from librt.strings import read_u64_le
+from librt.vecs import append, vec
+from mypy_extensions import i32, i64, u8, u64
+
+from fast.kernel.cache import MAIN_WORDS, Cache
+from fast.kernel.cuts import BYTE_PAIRS, WIDE_JOINT_BYTES, is_wide, wide_joint_bit
+from fast.kernel.merger import CELLS, GROUP, Merger
+from fast.kernel.pairs import NONE, build_pair_table, entry_of
+from fast.kernel.tables import FORMATS, PADDING, Tables, symbol_of
+
+_SPACE: Final = "▁"
+_BATCH: Final = 128  # pieces merged at once
+
+
+def build_tables(
+    pieces: list[str],
+    scores: list[float],
+    normal: list[int],
+    user_defined: list[int],
+    byte_ids: list[int],
+    dummy_prefix: bool,
+    control_ids: list[int],
+) -> Tables:
+    """`normal` and `user_defined` list the ids of those kinds."""
+    # Escaped text holds no real space, so a piece that does can never match.
+    normal = [i for i in normal if " " not in pieces[i]]
+    user_defined = [i for i in user_defined if " " not in pieces[i]]
+    tables = Tables([memoryview(b"").cast(code) for code in FORMATS])  # type: ignore[call-overload]
+    tables.byte_ids = vec[i32](byte_ids)
+    longest = _set_widths(tables, pieces, byte_ids)
+    tables.settings = vec[i64]([int(dummy_prefix), longest] + control_ids)
+    _set_cuts(tables, [pieces[i] for i in normal + user_defined])
+    _set_symbols(tables, pieces, normal)
+    _set_trie(tables, pieces, user_defined)
+    merged = [i for i in normal if len(pieces[i]) > 1]
+    _set_ranks(tables, scores, merged)
+    unreachable = _set_merges(tables, pieces, merged, set(user_defined))
+    _set_known_units(tables, [pieces[i] for i in normal if i not in unreachable])
+    return tables
+
+
+def _spellings(text: str) -> list[bytes]:
+    """The UTF-8 of every text that escapes to this short one."""
+    spellings = [b""]
+    for character in text:
+        options = [b" ", _SPACE.encode()] if character == _SPACE else [character.encode()]
+        spellings = [head + tail for head in spellings for tail in options]
+    return spellings
+
+
+def _set_widths(tables: Tables, pieces: list[str], byte_ids: list[int]) -> int:
+    widths = [len(piece) for piece in pieces]
+    for byte, piece_id in enumerate(byte_ids):
+        widths[piece_id] = int(byte & 0xC0 != 0x80)
+    tables.widths = vec[u8](widths)
+    return max(widths)
+
+
+def _set_cuts(tables: Tables, pieces: list[str]) -> None:
+    joints: set[str] = set()
+    for piece in pieces:
+        for at in range(len(piece) - 1):
+            joints.add(piece[at : at + 2])
+    tables.byte_cuts = vec[u8]([int(pair >> 8 & 0xC0 != 0x80) for pair in range(BYTE_PAIRS)])
+    tables.wide_joints = vec[u8]([0] * WIDE_JOINT_BYTES)
+    for joint in joints:
+        for left in _spellings(joint[0]):
+            for right in _spellings(joint[1]):
+                window = read_u64_le((b"\0" + left)[-2:] + right + PADDING, 0)
+                if is_wide(window):
+                    bit = wide_joint_bit(window)
+                    tables.wide_joints[bit >> 3] |= u8(1 << (bit & 7))
+                else:
+                    tables.byte_cuts[i64(window >> 8 & 0xFFFF)] = 0
+
+
+def _set_symbols(tables: Tables, pieces: list[str], normal: list[int]) -> None:
+    characters = {ord(pieces[i]): i for i in normal if len(pieces[i]) == 1}
+    if ord(_SPACE) in characters:
+        characters[0x20] = characters[ord(_SPACE)]
+    pages = sorted({code >> 8 for code in characters})
+    tables.pages = vec[i32]([0] * 0x1100)  # the first page of `symbols` stays empty
+    for index, page in enumerate(pages):
+        tables.pages[page] = 256 * (index + 1)
+    tables.symbols = vec[i32]([-1] * (256 * (len(pages) + 1)))
+    for code, piece_id in characters.items():
+        tables.symbols[i64(tables.pages[code >> 8]) + (code & 255)] = piece_id
+
+
+def _set_trie(tables: Tables, pieces: list[str], user_defined: list[int]) -> None:
+    tables.frozen_starts = vec[u8]([0] * BYTE_PAIRS)
+    for head in {pieces[i][:2] for i in user_defined}:
+        for spelling in _spellings(head):
+            for second in [spelling[1]] if len(spelling) > 1 else list(range(256)):
+                tables.frozen_starts[spelling[0] | second << 8] = 1
+    children: dict[tuple[int, str], int] = {}
+    edges = vec[u64]()
+    ends = [-1]
+    for piece_id in user_defined:
+        node = 0
+        for character in pieces[piece_id]:
+            if (node, character) not in children:
+                children[node, character] = len(ends)
+                symbol = symbol_of(tables.pages, tables.symbols, ord(character))
+                edges = append(edges, entry_of(node, symbol, len(ends)))
+                ends.append(-1)
+            node = children[node, character]
+        ends[node] = piece_id
+    tables.trie = build_pair_table(edges)
+    tables.trie_pieces = vec[i32](ends)
+
+
+def _set_ranks(tables: Tables, scores: list[float], merged: list[int]) -> None:
+    if all(scores[merged[at]] > scores[merged[at + 1]] for at in range(len(merged) - 1)):
+        return
+    best_first = sorted({scores[i] for i in merged}, reverse=True)
+    ranks = {score: rank for rank, score in enumerate(best_first)}
+    tables.ranks = vec[i32]([ranks.get(score, 0) for score in scores])
+
+
+def _set_merges(tables: Tables, pieces: list[str], merged: list[int], frozen: set[int]) -> set[int]:
+    """Give each piece the one pair that forms it. Returns the pieces that nothing forms.
+
+    Encoded alone with only shorter pieces, a piece stops at that pair, or else is unreachable.
+    """
+    by_length: dict[int, list[int]] = {}
+    for piece_id in merged:
+        by_length.setdefault(len(pieces[piece_id]), []).append(piece_id)
+    entries = vec[u64]()
+    tables.merges = build_pair_table(entries)
+    merger = Merger(tables)
+    unreachable: set[int] = set()
+    for length in sorted(by_length):
+        known = len(entries)
+        step = min(_BATCH, CELLS // (length + GROUP))
+        for first in range(0, len(by_length[length]), step):
+            batch = by_length[length][first : first + step]
+            merger.clear()
+            cells = vec[i64]()
+            for piece_id in batch:
+                cells = append(cells, merger.used)
+                data = pieces[piece_id].encode()
+                merger.add(data + PADDING, 0, len(data), len(data))
+            merger.run()
+            for index, piece_id in enumerate(batch):
+                left = i64(merger.symbols[cells[index]])
+                second = i64(merger.after[cells[index]])
+                right = i64(merger.symbols[second])
+                if (
+                    right != NONE
+                    and merger.symbols[i64(merger.after[second])] == NONE
+                    and left not in frozen
+                    and right not in frozen
+                ):
+                    entries = append(entries, entry_of(left, right, piece_id))
+                else:
+                    unreachable.add(piece_id)
+        if len(entries) > known:
+            tables.merges = build_pair_table(entries)
+    return unreachable
+
+
+def _set_known_units(tables: Tables, pieces: list[str]) -> None:
+    """Fill the cache with texts that are one token. The first pieces, the commonest, go in last."""
+    tables.known_units = vec[u64]([0] * MAIN_WORDS)
+    cache = Cache(tables.known_units, False)
+    for piece in reversed(pieces):
+        data = piece.replace(_SPACE, " ").encode()
+        cache.store(data + PADDING, 0, len(data), 1, 0)

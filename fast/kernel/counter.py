@@ -1,0 +1,90 @@
+"""Rows of UTF-8 in, counts or ids out: cut them into blocks of units and add up the answers."""
+
+from typing import Final, final
+
+from librt.threading import Lock
+from librt.vecs import append, vec
+from mypy_extensions import i32, i64
+
+from fast.kernel.cache import Block
+from fast.kernel.cuts import MAX_CUTS, scan
+from fast.kernel.solver import Solver
+from fast.kernel.tables import Tables
+
+_FULL: Final = MAX_CUTS // 2  # solve a block once it has this many cuts
+_SCAN_ROOM: Final = MAX_CUTS - 16
+
+
+@final
+class Counter:
+    """Counts, and with `keeps_ids` also encodes. Threads take turns."""
+
+    def __init__(self, tables: Tables, keeps_ids: bool) -> None:
+        self.tables = tables
+        self.solver = Solver(tables, keeps_ids)
+        self.block = Block()
+        self.lock = Lock()
+        self.row: i64 = 0  # the row that the next solved unit belongs to
+        self.ids = vec[i32]()
+
+    def run(self, data: bytes, offsets: vec[i64]) -> tuple[vec[i64], vec[i32]]:
+        """The count of each row, and the ids of all rows if they are kept.
+
+        Row i is `data[offsets[i] : offsets[i + 1]]`, and PAD bytes follow the last.
+        """
+        counts = vec[i64]([0] * (len(offsets) - 1))
+        with self.lock:
+            self.row = 0
+            self.ids = vec[i32]()
+            self._walk(data, offsets, counts)
+            ids = self.ids
+            self.ids = vec[i32]()
+        return counts, ids
+
+    def _walk(self, data: bytes, offsets: vec[i64], counts: vec[i64]) -> None:
+        cuts = self.block.cuts
+        cuts[0] = offsets[0]
+        used: i64 = 1
+        for row in range(len(counts)):
+            at = offsets[row] + 1
+            end = offsets[row + 1]
+            while at <= end:
+                stop = min(end, at + _SCAN_ROOM - used)
+                used = scan(self.tables, data, at, stop, cuts, used)
+                at = stop
+                if stop == end:
+                    cuts[used] = end
+                    used += 1
+                    at += 1
+                if used >= _FULL:
+                    self._finish_block(data, used - 1, offsets, counts)
+                    cuts[0] = cuts[used - 1]
+                    used = 1
+        self._finish_block(data, used - 1, offsets, counts)
+
+    def _finish_block(self, data: bytes, units: i64, offsets: vec[i64], counts: vec[i64]) -> None:
+        self.solver.solve(data, self.block, units)
+        cuts, unit_counts = self.block.cuts, self.block.counts
+        assert len(cuts) == MAX_CUTS and len(unit_counts) == MAX_CUTS and units < MAX_CUTS
+        row = self.row
+        unit: i64 = 0
+        while unit < units:
+            end = offsets[row + 1]
+            total: i64 = 0
+            while unit < units and cuts[unit] < end:
+                total += unit_counts[unit]
+                unit += 1
+            counts[row] += total
+            row += i64(unit < units)
+        self.row = row
+        if self.solver.keeps_ids:
+            self._gather_ids(units)
+
+    def _gather_ids(self, units: i64) -> None:
+        stored, counts, places = self.solver.ids, self.block.counts, self.block.places
+        ids = self.ids
+        for unit in range(units):
+            place = i64(places[unit])
+            for index in range(place, place + counts[unit]):
+                ids = append(ids, stored[index])
+        self.ids = ids

@@ -1,0 +1,122 @@
+"""The tokens of each unit in a block: from the cache where possible, or else by merging."""
+
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i32, i64, u64
+
+from fast.kernel.cache import MAIN_KEY, MAIN_WORDS, Block, Cache
+from fast.kernel.merger import GROUP, Merger, fallback_bytes
+from fast.kernel.pairs import NONE
+from fast.kernel.tables import UNKNOWN, Tables
+from fast.kernel.windows import Windows
+
+_LONG_UNIT: Final = 160  # bytes; beyond this, searching a whole job for each merge costs too much
+_BATCH_CELLS: Final = 1 << 10  # merge when this many are queued, so that they stay in L1
+_MAX_IDS: Final = 1 << 20  # beyond this many stored ids, the cache starts again
+_CLAIMS: Final = 1 << 12
+
+
+@final
+class Solver:
+    def __init__(self, tables: Tables, keeps_ids: bool) -> None:
+        self.tables = tables
+        self.keeps_ids = keeps_ids
+        self.cache = self._new_cache()
+        self.merger = Merger(tables)
+        self.windows: Windows | None = None
+        self.ids = vec[i32]()  # what `Block.places` points into
+        # The unit and first cell of each queued job.
+        self.job_units = vec[i64]([0] * (_BATCH_CELLS // GROUP))
+        self.job_cells = vec[i64]([0] * (_BATCH_CELLS // GROUP))
+        # By part of a unit's hash: the last block in which such a unit was queued.
+        self.claims = vec[i32]([0] * _CLAIMS)
+        self.blocks: i32 = 0
+
+    def _new_cache(self) -> Cache:
+        if self.keeps_ids:
+            return Cache(vec[u64]([0] * MAIN_WORDS), True)
+        return Cache(self.tables.known_units, False)
+
+    def solve(self, data: bytes, block: Block, units: i64) -> None:
+        """Fill in `block.counts`, and `block.places` if ids are kept."""
+        if len(self.ids) > _MAX_IDS:
+            self.cache = self._new_cache()
+            self.ids = vec[i32]()
+        misses = self.cache.probe_hot(data, block, units)
+        # A new word often comes several times in a block. The first round merges it once, and
+        # the second finds it in the cache.
+        first_round = True
+        while misses:
+            misses = self.cache.probe_main(data, block, misses)
+            if misses:
+                misses = self._merge_missed(data, block, misses, first_round)
+            first_round = False
+
+    def _merge_missed(self, data: bytes, block: Block, misses: i64, may_defer: bool) -> i64:
+        merger = self.merger
+        merger.clear()
+        self.blocks = (self.blocks + 1) & 0xFFFFFF
+        deferred: i64 = 0
+        for index in range(misses):
+            unit = i64(block.missed[index])
+            start = block.cuts[unit]
+            end = block.cuts[unit + 1]
+            if end - start > _LONG_UNIT:
+                self._merge_long(data, block, unit)
+                continue
+            if may_defer and end - start <= MAIN_KEY:
+                claim = i64(block.sets[unit]) & (_CLAIMS - 1)
+                if self.claims[claim] == self.blocks:
+                    block.missed[deferred] = i32(unit)
+                    deferred += 1
+                    continue
+                self.claims[claim] = self.blocks
+            self.job_units[merger.jobs] = unit
+            self.job_cells[merger.jobs] = merger.used
+            merger.add(data, start, end, end)
+            if merger.used >= _BATCH_CELLS:
+                self._finish_jobs(data, block)
+        self._finish_jobs(data, block)
+        return deferred
+
+    def _finish_jobs(self, data: bytes, block: Block) -> None:
+        merger = self.merger
+        jobs = merger.jobs
+        merger.run()
+        symbols, after = merger.symbols, merger.after
+        for job in range(jobs):
+            place = i32(len(self.ids))
+            count: i64 = 0
+            cell = self.job_cells[job]
+            while symbols[cell] != NONE:
+                count += self._emit(i64(symbols[cell]))
+                cell = i64(after[cell])
+            unit = self.job_units[job]
+            block.counts[unit] = count
+            block.places[unit] = place
+            start = block.cuts[unit]
+            self.cache.store(data, start, block.cuts[unit + 1] - start, count, place)
+        merger.clear()
+
+    def _merge_long(self, data: bytes, block: Block, unit: i64) -> None:
+        windows = self.windows
+        if windows is None:
+            windows = self.windows = Windows(self.tables)
+        windows.merge(data, block.cuts[unit], block.cuts[unit + 1])
+        block.places[unit] = i32(len(self.ids))
+        count: i64 = 0
+        for index in range(windows.size):
+            count += self._emit(i64(windows.symbols[index]))
+        block.counts[unit] = count
+        windows.release()
+
+    def _emit(self, symbol: i64) -> i64:
+        """Turn a final symbol into tokens, and return how many."""
+        if self.keeps_ids:
+            if symbol < UNKNOWN:
+                self.ids = append(self.ids, i32(symbol))
+            else:
+                for byte in chr(symbol - UNKNOWN).encode():
+                    self.ids = append(self.ids, self.tables.byte_ids[byte])
+        return 1 if symbol < UNKNOWN else fallback_bytes(symbol)

@@ -1,0 +1,82 @@
+"""A vocabulary as flat arrays.
+
+A symbol is a piece's id, or UNKNOWN plus a code point for a character that is not a piece.
+"""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i32, i64, u8, u16, u64
+
+from fast.kernel.pairs import PairTable
+
+UNKNOWN: Final = 960_000  # above every id, and UNKNOWN + 0x10FFFF is below NONE
+PAD: Final = 32  # zero bytes that must follow any text, so that wide loads stay in bounds
+PADDING: Final = bytes(PAD)
+
+# Indexes into Tables.settings.
+DUMMY_PREFIX: Final = 0
+LONGEST_PIECE: Final = 1  # in characters
+CONTROL_IDS: Final = 2  # BOS, EOS and padding
+
+# The memoryview format of each of Tables.arrays().
+FORMATS: Final = "qBBiiHQiBHQiiBQ"
+
+
+@final
+class Tables:
+    def __init__(self, arrays: list[memoryview]) -> None:
+        self.settings = vec[i64](arrays[0])
+
+        # By two bytes, little-endian: 1 if no piece spans them.
+        self.byte_cuts = vec[u8](arrays[1])
+        # A Bloom filter of the pairs of wide characters that some piece spans.
+        self.wide_joints = vec[u8](arrays[2])
+
+        # symbols[pages[code >> 8] + (code & 255)] is a character's id, or -1.
+        self.pages = vec[i32](arrays[3])
+        self.symbols = vec[i32](arrays[4])
+
+        # (left, right) -> the piece that they merge into.
+        self.merges = PairTable(vec[u16](arrays[5]), vec[u64](arrays[6]))
+        # By id: 0 for the best score, equal for ties. Empty when the ids are in that order.
+        self.ranks = vec[i32](arrays[7])
+
+        # By two bytes: 1 if a user-defined piece may start with them.
+        self.frozen_starts = vec[u8](arrays[8])
+        # The user-defined pieces: (node, symbol) -> node, from node 0.
+        self.trie = PairTable(vec[u16](arrays[9]), vec[u64](arrays[10]))
+        self.trie_pieces = vec[i32](arrays[11])  # by node: the id that ends there, or -1
+
+        self.byte_ids = vec[i32](arrays[12])  # by byte value
+        # By id: the characters that start in the piece. Only a continuation byte has none.
+        self.widths = vec[u8](arrays[13])
+
+        # The counting cache's main table. It starts out filled with the commonest pieces.
+        self.known_units = vec[u64](arrays[14])
+
+    def arrays(self) -> list[memoryview]:
+        return [
+            memoryview(self.settings),
+            memoryview(self.byte_cuts),
+            memoryview(self.wide_joints),
+            memoryview(self.pages),
+            memoryview(self.symbols),
+            memoryview(self.merges.pilots),
+            memoryview(self.merges.slots),
+            memoryview(self.ranks),
+            memoryview(self.frozen_starts),
+            memoryview(self.trie.pilots),
+            memoryview(self.trie.slots),
+            memoryview(self.trie_pieces),
+            memoryview(self.byte_ids),
+            memoryview(self.widths),
+            memoryview(self.known_units),
+        ]
+
+
+def symbol_of(pages: vec[i32], symbols: vec[i32], code: i64) -> i64:
+    symbol = i64(symbols[i64(pages[code >> 8]) + (code & 255)])
+    if symbol >= 0:
+        return symbol
+    return UNKNOWN + (0x2581 if code == 0x20 else code)

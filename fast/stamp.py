@@ -1,0 +1,24 @@
+"""A checksum of the kernel's sources. setup.py runs this file too, and stores the result."""
+
+import os
+import zlib
+
+FOLDER = os.path.join(os.path.dirname(__file__), "kernel")
+FILE = "built-from.txt"
+
+
+def of_sources() -> str:
+    checksum = 0
+    for name in sorted(os.listdir(FOLDER)):
+        if name.endswith(".py"):
+            with open(os.path.join(FOLDER, name), "rb") as source:
+                checksum = zlib.crc32(source.read(), checksum)
+    return f"{checksum:08x}"
+
+
+def of_extension() -> str | None:
+    try:
+        with open(os.path.join(FOLDER, FILE), encoding="ascii") as stamp:
+            return stamp.read()
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,39 @@
+"""The errors that both implementations raise, each worded once."""
+
+
+class VocabularyError(ValueError):
+    """A vocabulary is damaged, or has a setting that gemcount cannot reproduce exactly."""
+
+
+class UnknownModelError(ValueError):
+    """A model is neither a known name nor a file."""
+
+
+class VocabularyUnavailableError(OSError):
+    """A known vocabulary is not on this machine and no source could supply it."""
+
+
+class NotUtf8Error(ValueError):
+    """Bytes are not UTF-8. `offset` counts from the start of the row."""
+
+    def __init__(self, row: int, offset: int) -> None:
+        super().__init__(row, offset)
+        self.row = row
+        self.offset = offset
+
+    def __str__(self) -> str:
+        return (
+            f"row {self.row} is not UTF-8 at byte offset {self.offset}; "
+            "decode it with its own encoding and pass the str"
+        )
+
+
+def not_text(value: object, row: int) -> TypeError:
+    return TypeError(f"row {row} is {type(value).__name__}, not text; pass str, bytes or None")
+
+
+def no_such_id(value: int, size: int) -> IndexError:
+    return IndexError(
+        f"id {value} is outside this vocabulary (0 to {size - 1}); "
+        "decode with the model that produced the ids"
+    )

@@ -1,0 +1,31 @@
+"""The cache folder, and writing to it safely."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+
+
+def folder() -> str:
+    # Spelled out because importing platformdirs takes longer than loading the tables.
+    if override := os.environ.get("GEMCOUNT_CACHE"):
+        return os.path.expanduser(override)
+    variable, default = {
+        "win32": ("LOCALAPPDATA", "~/AppData/Local"),
+        "darwin": ("XDG_CACHE_HOME", "~/Library/Caches"),
+    }.get(sys.platform, ("XDG_CACHE_HOME", "~/.cache"))
+    return os.path.join(os.environ.get(variable) or os.path.expanduser(default), "gemcount")
+
+
+def write_atomically(path: str, parts: Iterable[bytes | memoryview]) -> None:
+    """Readers see the whole file or none of it. Only its owner may write to it."""
+    os.makedirs(os.path.dirname(path) or ".", mode=0o755, exist_ok=True)
+    temporary = f"{path}.{os.urandom(8).hex()}.tmp"
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o644)) as file:
+            file.writelines(parts)
+        os.replace(temporary, path)
+    finally:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
