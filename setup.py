@@ -4,7 +4,7 @@ import runpy
 from pathlib import Path
 
 from mypyc.build import mypycify
-from setuptools import setup
+from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 stamp = runpy.run_path("fast/stamp.py")
@@ -12,6 +12,12 @@ stamp = runpy.run_path("fast/stamp.py")
 
 class BuildAndStamp(build_ext):
     """Records which sources the extension was built from, so that a stale one is noticed."""
+
+    def build_extension(self, ext: Extension) -> None:
+        # GCC's default limit leaves the kernel's small helpers as calls. Clang ignores the flag.
+        if self.compiler.compiler_type == "unix":
+            ext.extra_compile_args = [*ext.extra_compile_args, "-finline-limit=2000", "--param=max-completely-peel-times=8", "-msse4.2"]
+        super().build_extension(ext)
 
     def run(self) -> None:
         super().run()

@@ -9,8 +9,8 @@ from mypy_extensions import i32, i64, u8, u64
 from fast.kernel.cache import MAIN_WORDS, Cache
 from fast.kernel.cuts import BYTE_PAIRS, WIDE_JOINT_BYTES, is_wide, wide_joint_bit
 from fast.kernel.merger import CELLS, GROUP, Merger
-from fast.kernel.pairs import NONE, build_pair_table, entry_of
-from fast.kernel.tables import FORMATS, PADDING, Tables, symbol_of
+from fast.kernel.pairs import NONE, build_pair_table, key_of
+from fast.kernel.tables import COMMON, FORMATS, PADDING, UNKNOWN, Tables
 
 _SPACE: Final = "▁"
 _BATCH: Final = 128  # pieces merged at once
@@ -80,15 +80,10 @@ def _set_cuts(tables: Tables, pieces: list[str]) -> None:
 
 def _set_symbols(tables: Tables, pieces: list[str], normal: list[int]) -> None:
     characters = {ord(pieces[i]): i for i in normal if len(pieces[i]) == 1}
-    if ord(_SPACE) in characters:
-        characters[0x20] = characters[ord(_SPACE)]
-    pages = sorted({code >> 8 for code in characters})
-    tables.pages = vec[i32]([0] * 0x1100)  # the first page of `symbols` stays empty
-    for index, page in enumerate(pages):
-        tables.pages[page] = 256 * (index + 1)
-    tables.symbols = vec[i32]([-1] * (256 * (len(pages) + 1)))
-    for code, piece_id in characters.items():
-        tables.symbols[i64(tables.pages[code >> 8]) + (code & 255)] = piece_id
+    characters[0x20] = characters.get(ord(_SPACE), UNKNOWN + ord(_SPACE))
+    tables.symbols = vec[i32]([characters.get(code, UNKNOWN + code) for code in range(COMMON)])
+    rare = [key_of(0, code) | u64(i) for code, i in characters.items() if code >= COMMON]
+    tables.rare_symbols = build_pair_table(vec[u64](rare))
 
 
 def _set_trie(tables: Tables, pieces: list[str], user_defined: list[int]) -> None:
@@ -105,8 +100,8 @@ def _set_trie(tables: Tables, pieces: list[str], user_defined: list[int]) -> Non
         for character in pieces[piece_id]:
             if (node, character) not in children:
                 children[node, character] = len(ends)
-                symbol = symbol_of(tables.pages, tables.symbols, ord(character))
-                edges = append(edges, entry_of(node, symbol, len(ends)))
+                symbol = tables.symbol_of(ord(character))
+                edges = append(edges, key_of(node, symbol) | u64(len(ends)))
                 ends.append(-1)
             node = children[node, character]
         ends[node] = piece_id
@@ -148,15 +143,15 @@ def _set_merges(tables: Tables, pieces: list[str], merged: list[int], frozen: se
             merger.run()
             for index, piece_id in enumerate(batch):
                 left = i64(merger.symbols[cells[index]])
-                second = i64(merger.after[cells[index]])
+                second = merger.next_cell(cells[index])
                 right = i64(merger.symbols[second])
                 if (
                     right != NONE
-                    and merger.symbols[i64(merger.after[second])] == NONE
+                    and merger.symbols[merger.next_cell(second)] == NONE
                     and left not in frozen
                     and right not in frozen
                 ):
-                    entries = append(entries, entry_of(left, right, piece_id))
+                    entries = append(entries, key_of(left, right) | u64(piece_id))
                 else:
                     unreachable.add(piece_id)
         if len(entries) > known:

@@ -11,7 +11,7 @@ from librt.strings import read_u64_le
 from librt.vecs import vec
 from mypy_extensions import i32, i64, u64
 
-from fast.kernel.cuts import MAX_CUTS
+from fast.kernel.cuts import CUT_MASK, MAX_CUTS
 from fast.kernel.pairs import MASK64
 
 # The hot table fits the processor's L2 cache. An entry is two words: bytes 0 to 7, then the
@@ -26,7 +26,6 @@ MAIN_KEY: Final = 31
 _ALIGN: Final = 3  # words from the start of a large vec to a 64-byte boundary, under glibc
 _HOT_WORDS: Final = _ALIGN + (2 << _HOT_BITS)
 MAIN_WORDS: Final = _ALIGN + (8 << _MAIN_BITS)
-_UNIT: Final = MAX_CUTS - 1
 
 _A: Final = 0x9E3779B97F4A7C15
 _B: Final = 0xD6E8FEB86659FD93
@@ -113,7 +112,7 @@ class Cache:
             counts[unit] = count
             if keeps_ids:
                 places[unit] = hot_places[slot]
-            missed[misses & _UNIT] = i32(unit)
+            missed[misses & CUT_MASK] = i32(unit)
             misses += i64(count == 0)
             start = end
         return misses
@@ -125,13 +124,24 @@ class Cache:
         assert len(main) == MAIN_WORDS and len(masks) == 4 * (MAIN_KEY + 2)
         assert len(cuts) == MAX_CUTS and len(counts) == MAX_CUTS
         assert len(missed) == MAX_CUTS and len(sets) == MAX_CUTS
+        assert misses <= MAX_CUTS
+        for index in range(misses):
+            unit = i64(missed[index & CUT_MASK]) & CUT_MASK
+            start = cuts[unit]
+            size = cuts[(unit + 1) & CUT_MASK] - start
+            a, b, c, d = _main_key(masks, data, start, size)
+            sets[index] = i32(_main_set(a, b, c, d))
+        touched: u64 = 0
+        for index in range(misses):
+            touched |= main[_ALIGN + 8 * (i64(sets[index]) & ((1 << _MAIN_BITS) - 1))]
+        main[0] = touched
         kept: i64 = 0
         for index in range(misses):
-            unit = i64(missed[index & _UNIT]) & _UNIT
+            unit = i64(missed[index & CUT_MASK]) & CUT_MASK
             start = cuts[unit]
-            size = cuts[(unit + 1) & _UNIT] - start
+            size = cuts[(unit + 1) & CUT_MASK] - start
             a, b, c, d = _main_key(masks, data, start, size)
-            chosen = _main_set(a, b, c, d)
+            chosen = i64(sets[index]) & ((1 << _MAIN_BITS) - 1)
             at = _ALIGN + 8 * chosen
             newer = _count_if_equal(
                 main[at] ^ a | main[at + 1] ^ b | main[at + 2] ^ c, main[at + 3] ^ d
@@ -146,8 +156,8 @@ class Cache:
                 block.places[unit] = place
             self._store_hot(data, start, size, count, place)
             counts[unit] = count
-            sets[unit] = i32(chosen)
-            missed[kept & _UNIT] = i32(unit)
+            sets[kept & CUT_MASK] = i32(chosen)
+            missed[kept & CUT_MASK] = i32(unit)
             kept += i64(count == 0)
         return kept
 

@@ -11,9 +11,6 @@ from fast.kernel.cuts import MAX_CUTS, scan
 from fast.kernel.solver import Solver
 from fast.kernel.tables import Tables
 
-_FULL: Final = MAX_CUTS // 2  # solve a block once it has this many cuts
-_SCAN_ROOM: Final = MAX_CUTS - 16
-
 
 @final
 class Counter:
@@ -49,14 +46,14 @@ class Counter:
             at = offsets[row] + 1
             end = offsets[row + 1]
             while at <= end:
-                stop = min(end, at + _SCAN_ROOM - used)
+                stop = min(end, at + (MAX_CUTS - 16) - used)
                 used = scan(self.tables, data, at, stop, cuts, used)
                 at = stop
                 if stop == end:
                     cuts[used] = end
                     used += 1
                     at += 1
-                if used >= _FULL:
+                if used >= MAX_CUTS // 2:
                     self._finish_block(data, used - 1, offsets, counts)
                     cuts[0] = cuts[used - 1]
                     used = 1

@@ -15,6 +15,7 @@ from fast.kernel.tables import PAD, PADDING, Tables
 BYTE_PAIRS: Final = 1 << 16
 WIDE_JOINT_BYTES: Final = 1 << 17
 MAX_CUTS: Final = 1 << 12
+CUT_MASK: Final = MAX_CUTS - 1
 
 _HIGH_BITS: Final = 0x8080808080808080
 _SEARCH_STEP: Final = 256
@@ -48,7 +49,7 @@ def scan(tables: Tables, data: bytes, start: i64, stop: i64, cuts: vec[i64], use
         beyond = u64(MASK64 - 0xFFFF) << u64(8 * min(stop - at - 1, 6)) & MASK64
         word = word & ~beyond | beyond & _HIGH_BITS
         for step in range(i64(7)):
-            cuts[used & (MAX_CUTS - 1)] = at + step
+            cuts[used & CUT_MASK] = at + step
             used += i64(byte_cuts[i64(word & 0xFFFF)])
             word >>= 8
         at += 7
@@ -62,11 +63,11 @@ def _drop_wide_joints(joints: vec[u8], data: bytes, cuts: vec[i64], first: i64, 
     assert len(joints) == WIDE_JOINT_BYTES and len(cuts) == MAX_CUTS
     kept = first
     for index in range(first, used):
-        at = cuts[index & (MAX_CUTS - 1)]
+        at = cuts[index & CUT_MASK]
         window = read_u64_le(data, max(at - 2, 0))
         bit = wide_joint_bit(window)
         joined = i64(joints[bit >> 3]) >> (bit & 7) & i64(is_wide(window))
-        cuts[kept & (MAX_CUTS - 1)] = at
+        cuts[kept & CUT_MASK] = at
         kept += 1 - joined
     return kept
 

@@ -9,32 +9,31 @@ from typing import Final, final
 
 from librt.strings import read_u32_le
 from librt.vecs import vec
-from mypy_extensions import i32, i64, u16
+from mypy_extensions import i32, i64, u16, u64
 
 from fast.kernel.cuts import BYTE_PAIRS
-from fast.kernel.pairs import BITS, NONE, look_up
-from fast.kernel.tables import UNKNOWN, Tables, symbol_of
+from fast.kernel.pairs import BITS, NONE, key_of, slot_of, value_in
+from fast.kernel.tables import UNKNOWN, Tables
 
 GROUP: Final = 16  # a job takes whole groups of cells, so that searching it needs no loop
 CELLS: Final = 1 << 14
 _CELL: Final = CELLS - 1
 _GROUP_START: Final = CELLS - GROUP
 
-# An offer is rank, cell and merged piece in one number: the least is the best, then leftmost.
-_RANK_SHIFT: Final = BITS + 16
-_NO_OFFER: Final = NONE << _RANK_SHIFT
+# An offer is the merged piece's rank, then the cell within its group: the least is the best,
+# and the leftmost of equals.
+_NO_OFFER: Final = 0x1FFFFF * GROUP  # NONE, spelled out: mypyc folds no imported constant here
 
 
 class InvalidUtf8(Exception):  # noqa: N818
     """The text is not UTF-8. The caller finds the place."""
 
 
-def read_character(data: bytes, at: i64) -> tuple[i64, i64]:
-    """The code point at `at` and its length in bytes.
+def read_character(word: i64) -> tuple[i64, i64]:
+    """The code point that starts four little-endian bytes, and its length in bytes.
 
     Every unit passes through here before it is cached, so this validates all text for free.
     """
-    word = i64(read_u32_le(data, at))
     if word & 0x80 == 0:
         return word & 0x7F, 1
     if word & 0xC0E0 == 0x80C0:
@@ -52,37 +51,36 @@ def read_character(data: bytes, at: i64) -> tuple[i64, i64]:
     raise InvalidUtf8
 
 
-def _offer(ranks: vec[i32], cell: i64, merged: i64) -> i64:
-    rank = merged
-    if len(ranks) and merged != NONE:
-        rank = i64(ranks[merged])
-    return rank << _RANK_SHIFT | cell << BITS | merged
-
-
 @final
 class Merger:
     """A job is named by its first cell. Its symbols form a ring, closed by a cell holding NONE."""
 
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
+        # By cell.
         self.symbols = vec[i32]([0] * CELLS)
         self.before = vec[u16]([0] * CELLS)
         self.after = vec[u16]([0] * CELLS)
-        self.offers = vec[i64]([0] * CELLS)  # for merging a cell with the one after it
-        self.starts = vec[i64]([0] * CELLS)  # where a cell's text starts
+        self.starts = vec[i64]([0] * CELLS)  # where its text starts
+        self.merged = vec[i32]([0] * CELLS)  # the piece that it forms with the cell after it
+        self.offers = vec[i32]([0] * CELLS)  # for making that merge
         self.used: i64 = 0
-        # Unfinished jobs, as first cell | end cell << 16, and the best offer of each.
+        # Unfinished jobs, as first cell | end cell << 16, and the cell of each one's best offer.
         self.active = vec[i64]([0] * (CELLS // GROUP))
         self.best = vec[i64]([0] * (CELLS // GROUP))
         self.jobs: i64 = 0
-        # Cells whose offers are yet to be looked up.
-        self.fresh = vec[u16]([0] * CELLS)
-        self.fresh_count: i64 = 0
+        # Pairs to look up: the key, and slot << 16 | left cell.
+        self.keys = vec[u64]([0] * CELLS)
+        self.questions = vec[i64]([0] * CELLS)
+        self.asked: i64 = 0
 
     def clear(self) -> None:
         self.used = 0
         self.jobs = 0
-        self.fresh_count = 0
+        self.asked = 0
+
+    def next_cell(self, cell: i64) -> i64:
+        return i64(self.after[cell])
 
     def add(self, data: bytes, start: i64, stop: i64, end: i64) -> i64:
         """Queue the symbols that start before `stop`, in a unit that ends at `end`.
@@ -90,41 +88,54 @@ class Merger:
         Returns where the last of them ends. The job's name is `self.used` before the call.
         """
         tables = self.tables
-        symbols, before, after = self.symbols, self.before, self.after
-        starts, offers, fresh = self.starts, self.offers, self.fresh
-        frozen_starts = tables.frozen_starts
-        assert len(symbols) == CELLS and len(before) == CELLS and len(after) == CELLS
-        assert len(starts) == CELLS and len(offers) == CELLS and len(fresh) == CELLS
-        assert len(frozen_starts) == BYTE_PAIRS
+        symbols, starts, frozen_starts = self.symbols, self.starts, tables.frozen_starts
+        keys, questions = self.keys, self.questions
+        assert len(symbols) == CELLS and len(starts) == CELLS and len(frozen_starts) == BYTE_PAIRS
+        assert len(keys) == CELLS and len(questions) == CELLS
         first = self.used
         cell = first
-        queued = self.fresh_count
+        asked = self.asked - 1
+        previous: i64 = NONE
         at = start
         while at < stop:
-            code, size = read_character(data, at)
-            symbol = symbol_of(tables.pages, tables.symbols, code)
-            if frozen_starts[i64(read_u32_le(data, at)) & 0xFFFF]:
+            word = i64(read_u32_le(data, at))
+            code, size = read_character(word)
+            symbol = tables.symbol_of(code)
+            if frozen_starts[word & 0xFFFF]:
                 symbol, size = self._longest_frozen(data, at, end, symbol, size)
             symbols[cell & _CELL] = i32(symbol)
             starts[cell & _CELL] = at
-            before[cell & _CELL] = u16((cell - 1) & _CELL)
-            after[cell & _CELL] = u16((cell + 1) & _CELL)
-            fresh[queued & _CELL] = u16(cell & _CELL)
-            queued += 1
+            if previous != NONE:
+                keys[asked & _CELL] = key_of(previous, symbol)
+                questions[asked & _CELL] = cell - 1
+            previous = symbol
+            asked += 1
             cell += 1
             at += size
         if at > end:
             raise InvalidUtf8
         symbols[cell] = NONE
-        before[first] = u16(cell)
-        self.fresh_count = queued - 1
-        self.used = (cell + GROUP) & -GROUP
-        for spare in range(i64(GROUP)):
-            offers[((self.used - GROUP) & _GROUP_START) + spare] = _NO_OFFER
-        offers[cell - 1] = _NO_OFFER
-        self.active[self.jobs] = first | self.used << 16
-        self.jobs += 1
+        self.asked = asked
+        self._link(first, cell)
         return at
+
+    def _link(self, first: i64, last: i64) -> None:
+        before, after, offers = self.before, self.after, self.offers
+        assert len(before) == CELLS and len(after) == CELLS and len(offers) == CELLS
+        group = first
+        while group <= last:
+            base = group & _GROUP_START
+            for cell in range(i64(GROUP)):
+                before[base + cell] = u16((base + cell - 1) & 0xFFFF)
+            for cell in range(i64(GROUP)):
+                after[base + cell] = u16(base + cell + 1)
+            for cell in range(i64(GROUP)):
+                offers[base + cell] = _NO_OFFER
+            group += GROUP
+        before[first] = u16(last)
+        self.active[self.jobs] = first | group << 16
+        self.jobs += 1
+        self.used = group
 
     def _longest_frozen(
         self, data: bytes, start: i64, end: i64, symbol: i64, size: i64
@@ -134,13 +145,11 @@ class Merger:
         It needs no mark to stay frozen: no merge has a user-defined piece on either side.
         """
         tables = self.tables
-        trie = tables.trie
         node: i64 = 0
         at = start
         while at < end:
-            code, step = read_character(data, at)
-            character = symbol_of(tables.pages, tables.symbols, code)
-            node = look_up(trie.pilots, trie.slots, node, character)
+            code, step = read_character(i64(read_u32_le(data, at)))
+            node = tables.trie.get(node, tables.symbol_of(code))
             if node == NONE:
                 break
             at += step
@@ -151,19 +160,26 @@ class Merger:
     def run(self) -> None:
         """Finish every job."""
         while self.jobs:
-            self._look_up_offers()
+            self._answer()
             self._choose()
             self._merge()
 
-    def _look_up_offers(self) -> None:
+    def _answer(self) -> None:
+        """Look up the queued pairs. Short loops keep many cache misses in flight at once."""
         pilots, slots, ranks = self.tables.merges.pilots, self.tables.merges.slots, self.tables.ranks
-        symbols, after, offers, fresh = self.symbols, self.after, self.offers, self.fresh
-        assert len(symbols) == CELLS and len(after) == CELLS
-        assert len(offers) == CELLS and len(fresh) == CELLS
-        for index in range(self.fresh_count):
-            cell = i64(fresh[index & _CELL]) & _CELL
-            right = i64(symbols[i64(after[cell]) & _CELL])
-            offers[cell] = _offer(ranks, cell, look_up(pilots, slots, i64(symbols[cell]), right))
+        keys, questions, merged, offers = self.keys, self.questions, self.merged, self.offers
+        asked = self.asked
+        assert len(keys) == CELLS and len(questions) == CELLS and asked <= CELLS
+        assert len(merged) == CELLS and len(offers) == CELLS
+        mask = len(slots) - 1
+        for index in range(asked):
+            questions[index] |= (slot_of(pilots, keys[index]) & mask) << 16
+        for index in range(asked):
+            question = questions[index]
+            piece = value_in(slots[question >> 16], keys[index])
+            rank = i64(ranks[piece]) if len(ranks) and piece != NONE else piece
+            merged[question & _CELL] = i32(piece)
+            offers[question & _CELL] = i32(rank * GROUP | question & (GROUP - 1))
 
     def _choose(self) -> None:
         """Find each job's best offer, and retire the jobs that have none."""
@@ -172,37 +188,53 @@ class Merger:
         kept: i64 = 0
         for index in range(self.jobs):
             job = active[index]
-            group = job & _GROUP_START
-            least: i64 = _NO_OFFER
-            while group < job >> 16:
-                for cell in range(i64(GROUP)):
-                    least = min(least, offers[(group & _GROUP_START) + cell])
-                group += GROUP
+            chosen = job & _GROUP_START
+            least = _least(offers, chosen)
+            for group in range(chosen + GROUP, job >> 16, GROUP):
+                other = _least(offers, group)
+                if other | (GROUP - 1) < least:
+                    chosen, least = group, other
             active[kept] = job
-            best[kept] = least
+            best[kept] = chosen + (least & (GROUP - 1))
             kept += i64(least < _NO_OFFER)
         self.jobs = kept
 
     def _merge(self) -> None:
+        """Make each job's best merge, and ask about the two new pairs."""
         symbols, before, after = self.symbols, self.before, self.after
-        offers, best, fresh = self.offers, self.best, self.fresh
+        offers, merged, best = self.offers, self.merged, self.best
+        keys, questions = self.keys, self.questions
         assert len(symbols) == CELLS and len(before) == CELLS and len(after) == CELLS
-        assert len(offers) == CELLS and len(fresh) == CELLS
-        queued: i64 = 0
+        assert len(offers) == CELLS and len(merged) == CELLS
+        assert len(keys) == CELLS and len(questions) == CELLS
+        asked: i64 = 0
         for index in range(self.jobs):
-            offer = best[index]
-            left = offer >> BITS & _CELL
+            left = best[index] & _CELL
             right = i64(after[left]) & _CELL
             following = i64(after[right]) & _CELL
             previous = i64(before[left]) & _CELL
-            symbols[left] = i32(offer & NONE)
+            piece = merged[left]
+            symbols[left] = piece
             after[left] = u16(following)
             before[following] = u16(left)
+            offers[left] = _NO_OFFER
             offers[right] = _NO_OFFER
-            fresh[queued & _CELL] = u16(left)
-            fresh[(queued + 1) & _CELL] = u16(previous)
-            queued += 2
-        self.fresh_count = queued
+            keys[asked & _CELL] = key_of(i64(piece), i64(symbols[following]))
+            questions[asked & _CELL] = left
+            asked += i64(symbols[following] != NONE)
+            keys[asked & _CELL] = key_of(i64(symbols[previous]), i64(piece))
+            questions[asked & _CELL] = previous
+            asked += i64(symbols[previous] != NONE)
+        self.asked = asked
+
+
+def _least(offers: vec[i32], group: i64) -> i64:
+    """The least offer in a group. The C compiler turns this into a few vector instructions."""
+    base = group & _GROUP_START
+    least: i32 = _NO_OFFER
+    for cell in range(i64(GROUP)):
+        least = min(least, offers[base + cell])
+    return i64(least)
 
 
 def fallback_bytes(symbol: i64) -> i64:

@@ -6,92 +6,96 @@ A lookup is two loads and no branch, so the processor can overlap many of them.
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i32, i64, u16, u64
+from mypy_extensions import i32, i64, u32, u64
 
 BITS: Final = 21
 NONE: Final = (1 << BITS) - 1  # no symbol, and the answer for an absent pair
 MASK64: Final = (1 << 64) - 1
 
-_BUCKET_MULTIPLIER: Final = 0x9E3779B97F4A7C15
-_SLOT_MULTIPLIER: Final = 0xD6E8FEB86659FD93
-
-
-def entry_of(left: i64, right: i64, value: i64) -> u64:
-    return u64(left << (2 * BITS) | right << BITS | value)
-
-
-def _scale(hashed: u64, size: i64) -> i64:
-    """Map the top half of a hash onto range(size)."""
-    return i64((hashed >> 32) * u64(size) >> 32)
-
-
-def _bucket(key: u64, buckets: i64) -> i64:
-    return _scale(key * _BUCKET_MULTIPLIER & MASK64, buckets)
-
-
-def _slot(key: u64, pilot: u16, slots: i64) -> i64:
-    return _scale(key * _SLOT_MULTIPLIER * u64(pilot) & MASK64, slots)
-
-
-def look_up(pilots: vec[u16], slots: vec[u64], left: i64, right: i64) -> i64:
-    key = u64(left << BITS | right)
-    entry = slots[_slot(key, pilots[_bucket(key, len(pilots))], len(slots))]
-    # All ones unless the keys are equal. A conditional here would compile to a branch.
-    differs = -i64(entry >> BITS != key)
-    return (i64(entry) | differs) & NONE
+_MULTIPLIER: Final = 0x9E3779B97F4A7C15
+_PILOTS_TO_TRY: Final = 1 << 16
 
 
 @final
 class PairTable:
-    def __init__(self, pilots: vec[u16], slots: vec[u64]) -> None:
-        self.pilots = pilots  # by bucket: an odd multiplier that sends its keys to free slots
-        self.slots = slots  # `entry_of` values; an empty slot holds NONE
+    """Both lengths are powers of two."""
+
+    def __init__(self, pilots: vec[u32], slots: vec[u64]) -> None:
+        self.pilots = pilots  # by bucket: a multiplier that sends its keys to free slots
+        self.slots = slots  # key | value; an empty slot holds NONE
+
+    def get(self, left: i64, right: i64) -> i64:
+        key = key_of(left, right)
+        return value_in(self.slots[slot_of(self.pilots, key) & (len(self.slots) - 1)], key)
+
+
+def key_of(left: i64, right: i64) -> u64:
+    return u64(left << (2 * BITS) | right << BITS)
+
+
+def _hash(key: u64) -> u64:
+    return (key >> BITS) * _MULTIPLIER & MASK64
+
+
+def _bucket(pilots: vec[u32], key: u64) -> i64:
+    return i64(_hash(key) >> 44) & (len(pilots) - 1)
+
+
+def slot_of(pilots: vec[u32], key: u64) -> i64:
+    """Where the key would be. The caller masks this to the number of slots."""
+    return i64((_hash(key) * u64(pilots[_bucket(pilots, key)]) & MASK64) >> 40)
+
+
+def value_in(entry: u64, key: u64) -> i64:
+    """The entry's value if it holds this key. Otherwise high bits survive, and this is NONE."""
+    return i64(min(entry ^ key, NONE))
 
 
 def build_pair_table(entries: vec[u64]) -> PairTable:
-    """Place the fullest buckets first, trying pilots until a bucket's keys all find room."""
-    buckets = len(entries) // 3 + 1
+    room: i64 = 4
+    while room * 15 < len(entries) * 16:
+        room *= 2
+    while True:
+        table = PairTable(vec[u32]([1] * min(room // 4, 1 << 20)), vec[u64]([NONE] * room))
+        if _fill(table, entries):
+            return table
+        room *= 2
+
+
+def _fill(table: PairTable, entries: vec[u64]) -> bool:
+    """Place the fullest buckets first, while there is most room."""
+    buckets = len(table.pilots)
     heads = vec[i32]([-1] * buckets)  # each bucket is a linked list of indexes into `entries`
     links = vec[i32]([-1] * len(entries))
     sizes = vec[i32]([0] * buckets)
     largest: i64 = 0
     for index in range(len(entries)):
-        bucket = _bucket(entries[index] >> BITS, buckets)
+        bucket = _bucket(table.pilots, entries[index])
         links[index] = heads[bucket]
         heads[bucket] = i32(index)
         sizes[bucket] += 1
         largest = max(largest, i64(sizes[bucket]))
-
-    room = len(entries) + len(entries) // 6 + 16
-    while True:
-        table = PairTable(vec[u16]([1] * buckets), vec[u64]([NONE] * room))
-        placed = True
-        for size in range(largest, 0, -1):
-            for bucket in range(buckets):
-                if placed and i64(sizes[bucket]) == size:
-                    placed = _place(table, bucket, i64(heads[bucket]), links, entries)
-        if placed:
-            return table
-        room += room // 4
+    for size in range(largest, 0, -1):
+        for bucket in range(buckets):
+            if i64(sizes[bucket]) == size and not _place(table, i64(heads[bucket]), links, entries):
+                return False
+    return True
 
 
-def _place(table: PairTable, bucket: i64, head: i64, links: vec[i32], entries: vec[u64]) -> bool:
-    slots = table.slots
-    pilot: i64 = 1
-    while pilot < 1 << 16:
+def _place(table: PairTable, head: i64, links: vec[i32], entries: vec[u64]) -> bool:
+    """Try pilots until all of one bucket's keys find free slots."""
+    pilots, slots = table.pilots, table.slots
+    mask = len(slots) - 1
+    for attempt in range(i64(_PILOTS_TO_TRY)):
+        pilots[_bucket(pilots, entries[head])] = u32((2 * attempt + 1) * 0x85EBCA6B & 0xFFFFFFFF)
         index = head
-        while index >= 0:
-            slot = _slot(entries[index] >> BITS, u16(pilot), len(slots))
-            if slots[slot] != NONE:
-                break
-            slots[slot] = entries[index]
+        while index >= 0 and slots[slot_of(pilots, entries[index]) & mask] == NONE:
+            slots[slot_of(pilots, entries[index]) & mask] = entries[index]
             index = i64(links[index])
         if index < 0:
-            table.pilots[bucket] = u16(pilot)
             return True
         undo = head
         while undo != index:
-            slots[_slot(entries[undo] >> BITS, u16(pilot), len(slots))] = NONE
+            slots[slot_of(pilots, entries[undo]) & mask] = NONE
             undo = i64(links[undo])
-        pilot += 2
     return False

@@ -66,7 +66,7 @@ class Solver:
                 self._merge_long(data, block, unit)
                 continue
             if may_defer and end - start <= MAIN_KEY:
-                claim = i64(block.sets[unit]) & (_CLAIMS - 1)
+                claim = i64(block.sets[index]) & (_CLAIMS - 1)
                 if self.claims[claim] == self.blocks:
                     block.missed[deferred] = i32(unit)
                     deferred += 1
@@ -84,14 +84,14 @@ class Solver:
         merger = self.merger
         jobs = merger.jobs
         merger.run()
-        symbols, after = merger.symbols, merger.after
+        symbols = merger.symbols
         for job in range(jobs):
             place = i32(len(self.ids))
             count: i64 = 0
             cell = self.job_cells[job]
             while symbols[cell] != NONE:
                 count += self._emit(i64(symbols[cell]))
-                cell = i64(after[cell])
+                cell = merger.next_cell(cell)
             unit = self.job_units[job]
             block.counts[unit] = count
             block.places[unit] = place

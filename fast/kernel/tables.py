@@ -6,11 +6,12 @@ A symbol is a piece's id, or UNKNOWN plus a code point for a character that is n
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i32, i64, u8, u16, u64
+from mypy_extensions import i32, i64, u8, u32, u64
 
-from fast.kernel.pairs import PairTable
+from fast.kernel.pairs import NONE, PairTable
 
 UNKNOWN: Final = 960_000  # above every id, and UNKNOWN + 0x10FFFF is below NONE
+COMMON: Final = 1 << 16
 PAD: Final = 32  # zero bytes that must follow any text, so that wide loads stay in bounds
 PADDING: Final = bytes(PAD)
 
@@ -20,7 +21,7 @@ LONGEST_PIECE: Final = 1  # in characters
 CONTROL_IDS: Final = 2  # BOS, EOS and padding
 
 # The memoryview format of each of Tables.arrays().
-FORMATS: Final = "qBBiiHQiBHQiiBQ"
+FORMATS: Final = "qBBiIQIQiBIQiiBQ"
 
 
 @final
@@ -33,35 +34,36 @@ class Tables:
         # A Bloom filter of the pairs of wide characters that some piece spans.
         self.wide_joints = vec[u8](arrays[2])
 
-        # symbols[pages[code >> 8] + (code & 255)] is a character's id, or -1.
-        self.pages = vec[i32](arrays[3])
-        self.symbols = vec[i32](arrays[4])
+        # By code point below COMMON: its symbol. The rest: (0, code point) -> id.
+        self.symbols = vec[i32](arrays[3])
+        self.rare_symbols = PairTable(vec[u32](arrays[4]), vec[u64](arrays[5]))
 
         # (left, right) -> the piece that they merge into.
-        self.merges = PairTable(vec[u16](arrays[5]), vec[u64](arrays[6]))
+        self.merges = PairTable(vec[u32](arrays[6]), vec[u64](arrays[7]))
         # By id: 0 for the best score, equal for ties. Empty when the ids are in that order.
-        self.ranks = vec[i32](arrays[7])
+        self.ranks = vec[i32](arrays[8])
 
         # By two bytes: 1 if a user-defined piece may start with them.
-        self.frozen_starts = vec[u8](arrays[8])
+        self.frozen_starts = vec[u8](arrays[9])
         # The user-defined pieces: (node, symbol) -> node, from node 0.
-        self.trie = PairTable(vec[u16](arrays[9]), vec[u64](arrays[10]))
-        self.trie_pieces = vec[i32](arrays[11])  # by node: the id that ends there, or -1
+        self.trie = PairTable(vec[u32](arrays[10]), vec[u64](arrays[11]))
+        self.trie_pieces = vec[i32](arrays[12])  # by node: the id that ends there, or -1
 
-        self.byte_ids = vec[i32](arrays[12])  # by byte value
+        self.byte_ids = vec[i32](arrays[13])  # by byte value
         # By id: the characters that start in the piece. Only a continuation byte has none.
-        self.widths = vec[u8](arrays[13])
+        self.widths = vec[u8](arrays[14])
 
         # The counting cache's main table. It starts out filled with the commonest pieces.
-        self.known_units = vec[u64](arrays[14])
+        self.known_units = vec[u64](arrays[15])
 
     def arrays(self) -> list[memoryview]:
         return [
             memoryview(self.settings),
             memoryview(self.byte_cuts),
             memoryview(self.wide_joints),
-            memoryview(self.pages),
             memoryview(self.symbols),
+            memoryview(self.rare_symbols.pilots),
+            memoryview(self.rare_symbols.slots),
             memoryview(self.merges.pilots),
             memoryview(self.merges.slots),
             memoryview(self.ranks),
@@ -74,9 +76,8 @@ class Tables:
             memoryview(self.known_units),
         ]
 
-
-def symbol_of(pages: vec[i32], symbols: vec[i32], code: i64) -> i64:
-    symbol = i64(symbols[i64(pages[code >> 8]) + (code & 255)])
-    if symbol >= 0:
-        return symbol
-    return UNKNOWN + (0x2581 if code == 0x20 else code)
+    def symbol_of(self, code: i64) -> i64:
+        if code < COMMON:
+            return i64(self.symbols[code])
+        piece = self.rare_symbols.get(0, code)
+        return UNKNOWN + code if piece == NONE else piece

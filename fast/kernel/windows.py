@@ -68,7 +68,7 @@ class Windows:
         symbols, last_input = merger.symbols, self.last_input
         changed: i32 = 0 if self.last_size else 1
         self.last_size, size = 0, self.last_size  # stays 0 if anything below is interrupted
-        for cell in range(merger.fresh_count + 2):  # up to the NONE that ends the job
+        for cell in range(merger.asked + 2):  # up to the NONE that ends the job
             changed |= symbols[cell] ^ last_input[cell]
             last_input[cell] = symbols[cell]
         if changed:
@@ -79,7 +79,7 @@ class Windows:
                 self.last_cells[size] = i32(cell)
                 self.last_symbols[size] = symbols[cell]
                 size += 1
-                cell = i64(merger.after[cell])
+                cell = merger.next_cell(cell)
         self.last_size = size
         return window_end
 
