@@ -6,9 +6,9 @@ from librt.strings import read_u64_le
 from librt.vecs import append, vec
 from mypy_extensions import i32, i64, u8, u64
 
-from fast.kernel.cache import MAIN_WORDS, Cache
+from fast.kernel.cache import MAIN_WORDS, Block, Cache
 from fast.kernel.cuts import BYTE_PAIRS, WIDE_JOINT_BYTES, is_wide, wide_joint_bit
-from fast.kernel.merger import CELLS, GROUP, Merger
+from fast.kernel.merger import CELLS, GROUP, Merger, cell_after, symbol_in
 from fast.kernel.pairs import NONE, build_pair_table, key_of
 from fast.kernel.tables import COMMON, FORMATS, PADDING, UNKNOWN, Tables
 
@@ -131,27 +131,21 @@ def _set_merges(tables: Tables, pieces: list[str], merged: list[int], frozen: se
     unreachable: set[int] = set()
     for length in sorted(by_length):
         known = len(entries)
-        step = min(_BATCH, CELLS // (length + GROUP))
+        step = min(_BATCH, CELLS // (4 * length + GROUP))
         for first in range(0, len(by_length[length]), step):
             batch = by_length[length][first : first + step]
-            merger.clear()
-            cells = vec[i64]()
-            for piece_id in batch:
-                cells = append(cells, merger.used)
-                data = pieces[piece_id].encode()
-                merger.add(data + PADDING, 0, len(data), len(data))
-            merger.run()
-            for index, piece_id in enumerate(batch):
-                left = i64(merger.symbols[cells[index]])
-                second = merger.next_cell(cells[index])
-                right = i64(merger.symbols[second])
+            _merge_alone(merger, [pieces[i].encode() for i in batch])
+            for job, piece_id in enumerate(batch):
+                left = merger.cells[merger.firsts[job]]
+                right = merger.cells[cell_after(left)]
                 if (
-                    right != NONE
-                    and merger.symbols[merger.next_cell(second)] == NONE
-                    and left not in frozen
-                    and right not in frozen
+                    symbol_in(right) != NONE
+                    and symbol_in(merger.cells[cell_after(right)]) == NONE
+                    and symbol_in(left) not in frozen
+                    and symbol_in(right) not in frozen
                 ):
-                    entries = append(entries, key_of(left, right) | u64(piece_id))
+                    key = key_of(symbol_in(left), symbol_in(right))
+                    entries = append(entries, key | u64(piece_id))
                 else:
                     unreachable.add(piece_id)
         if len(entries) > known:
@@ -159,10 +153,24 @@ def _set_merges(tables: Tables, pieces: list[str], merged: list[int], frozen: se
     return unreachable
 
 
+def _merge_alone(merger: Merger, texts: list[bytes]) -> None:
+    merger.clear()
+    start: i64 = 0
+    for text in texts:
+        end = start + len(text)
+        merger.add(start, end, end)
+        start = end
+    merger.load(b"".join(texts) + PADDING)
+    merger.run()
+
+
 def _set_known_units(tables: Tables, pieces: list[str]) -> None:
     """Fill the cache with texts that are one token. The first pieces, the commonest, go in last."""
     tables.known_units = vec[u64]([0] * MAIN_WORDS)
     cache = Cache(tables.known_units, False)
+    block = Block()
     for piece in reversed(pieces):
         data = piece.replace(_SPACE, " ").encode()
-        cache.store(data + PADDING, 0, len(data), 1, 0)
+        block.cuts[1] = len(data)
+        cache.make_keys(data + PADDING, block, 1)
+        cache.store(block, 0, 1, 0)

@@ -21,10 +21,11 @@ _HOT_KEY: Final = 15
 # The main table has sets of two entries, newest first. An entry is four words: bytes 0 to 7,
 # 8 to 15, 16 to 23, then the count and bytes 24 to 30.
 _MAIN_BITS: Final = 16
+_SET_MASK: Final = (1 << _MAIN_BITS) - 1
 MAIN_KEY: Final = 31
 
 _ALIGN: Final = 3  # words from the start of a large vec to a 64-byte boundary, under glibc
-_HOT_WORDS: Final = _ALIGN + (2 << _HOT_BITS)
+_HOT_WORDS: Final = _ALIGN + (2 << _HOT_BITS) + 2
 MAIN_WORDS: Final = _ALIGN + (8 << _MAIN_BITS)
 
 _A: Final = 0x9E3779B97F4A7C15
@@ -44,25 +45,8 @@ def _masks(offsets: list[int], longest: int) -> vec[u64]:
     return vec[u64]([m & ~0xFF if i % len(offsets) == last else m for i, m in enumerate(masks)])
 
 
-def _hot_key(masks: vec[u64], data: bytes, start: i64, size: i64) -> tuple[u64, u64, i64]:
-    at = 2 * i64(min(u64(size), _HOT_KEY + 1))
-    a = read_u64_le(data, start) & masks[at]
-    b = read_u64_le(data, start + 7) & masks[at + 1]
-    return a, b, i64((a * _A + b * _B & MASK64) >> (64 - _HOT_BITS))
-
-
-def _main_key(masks: vec[u64], data: bytes, start: i64, size: i64) -> tuple[u64, u64, u64, u64]:
-    at = 4 * i64(min(u64(size), MAIN_KEY + 1))
-    return (
-        read_u64_le(data, start) & masks[at],
-        read_u64_le(data, start + 8) & masks[at + 1],
-        read_u64_le(data, start + 16) & masks[at + 2],
-        read_u64_le(data, start + 23) & masks[at + 3],
-    )
-
-
-def _main_set(a: u64, b: u64, c: u64, d: u64) -> i64:
-    return i64((a * _A + b * _B + c * _C + d * _D & MASK64) >> (64 - _MAIN_BITS))
+def _hot_slot(a: u64, b: u64) -> i64:
+    return i64((a * _A + b * _B & MASK64) >> (64 - _HOT_BITS))
 
 
 def _count_if_equal(difference: u64, last_difference: u64) -> i64:
@@ -78,8 +62,11 @@ class Block:
         self.cuts = vec[i64]([0] * MAX_CUTS)  # unit i is data[cuts[i] : cuts[i + 1]]
         self.counts = vec[i64]([0] * MAX_CUTS)  # 0 until known
         self.places = vec[i32]([0] * MAX_CUTS)  # where its ids start, if ids are kept
-        self.sets = vec[i32]([0] * MAX_CUTS)  # its set in the main table, once it has missed
-        self.missed = vec[i32]([0] * MAX_CUTS)  # the units still unknown
+        self.missed = vec[i32]([0] * MAX_CUTS)  # the units to look up in the main table
+        # By index into `missed`: the unit's four key words, and its set in the main table.
+        self.keys = vec[u64]([0] * (4 * MAX_CUTS))
+        self.sets = vec[i32]([0] * MAX_CUTS)
+        self.unknown = vec[i32]([0] * MAX_CUTS)  # the indexes that the main table lacks too
 
 
 @final
@@ -91,7 +78,7 @@ class Cache:
         self.main_masks = _masks([0, 8, 16, 23], MAIN_KEY)
         # By entry: the unit's `Block.places` value.
         self.keeps_ids = keeps_ids
-        self.hot_places = vec[i32]([0] * (1 << _HOT_BITS if keeps_ids else 0))
+        self.hot_places = vec[i32]([0] * ((1 << _HOT_BITS) + 1 if keeps_ids else 0))
         self.main_places = vec[i32]([0] * (2 << _MAIN_BITS if keeps_ids else 0))
 
     def probe_hot(self, data: bytes, block: Block, units: i64) -> i64:
@@ -106,7 +93,10 @@ class Cache:
         start = cuts[0]
         for unit in range(units):
             end = cuts[unit + 1]
-            a, b, slot = _hot_key(masks, data, start, end - start)
+            size = i64(min(u64(end - start), _HOT_KEY + 1))
+            a = read_u64_le(data, start) & masks[2 * size]
+            b = read_u64_le(data, start + 7) & masks[2 * size + 1]
+            slot = _hot_slot(a, b)
             at = _ALIGN + 2 * slot
             count = _count_if_equal(hot[at] ^ a, hot[at + 1] ^ b)
             counts[unit] = count
@@ -117,72 +107,83 @@ class Cache:
             start = end
         return misses
 
-    def probe_main(self, data: bytes, block: Block, misses: i64) -> i64:
-        """Look up the missed units, and make them hot. Returns how many missed again."""
-        main, masks = self.main, self.main_masks
-        cuts, counts, missed, sets = block.cuts, block.counts, block.missed, block.sets
-        assert len(main) == MAIN_WORDS and len(masks) == 4 * (MAIN_KEY + 2)
-        assert len(cuts) == MAX_CUTS and len(counts) == MAX_CUTS
-        assert len(missed) == MAX_CUTS and len(sets) == MAX_CUTS
+    def make_keys(self, data: bytes, block: Block, misses: i64) -> None:
+        masks, cuts, missed = self.main_masks, block.cuts, block.missed
+        keys, sets = block.keys, block.sets
+        assert len(masks) == 4 * (MAIN_KEY + 2) and len(keys) == 4 * MAX_CUTS
+        assert len(cuts) == MAX_CUTS and len(missed) == MAX_CUTS and len(sets) == MAX_CUTS
         assert misses <= MAX_CUTS
         for index in range(misses):
-            unit = i64(missed[index & CUT_MASK]) & CUT_MASK
+            unit = i64(missed[index]) & CUT_MASK
             start = cuts[unit]
-            size = cuts[(unit + 1) & CUT_MASK] - start
-            a, b, c, d = _main_key(masks, data, start, size)
-            sets[index] = i32(_main_set(a, b, c, d))
+            size = i64(min(u64(cuts[(unit + 1) & CUT_MASK] - start), MAIN_KEY + 1))
+            a = keys[4 * index] = read_u64_le(data, start) & masks[4 * size]
+            b = keys[4 * index + 1] = read_u64_le(data, start + 8) & masks[4 * size + 1]
+            c = keys[4 * index + 2] = read_u64_le(data, start + 16) & masks[4 * size + 2]
+            d = keys[4 * index + 3] = read_u64_le(data, start + 23) & masks[4 * size + 3]
+            sets[index] = i32(i64((a * _A + b * _B + c * _C + d * _D & MASK64) >> (64 - _MAIN_BITS)))
+
+    def probe_main(self, block: Block, misses: i64) -> i64:
+        """Look up the missed units, and make the found ones hot. Returns how many are unknown."""
+        main, keys, sets = self.main, block.keys, block.sets
+        counts, missed, unknown = block.counts, block.missed, block.unknown
+        assert len(main) == MAIN_WORDS and len(keys) == 4 * MAX_CUTS and len(sets) == MAX_CUTS
+        assert len(counts) == MAX_CUTS and len(missed) == MAX_CUTS and len(unknown) == MAX_CUTS
+        assert misses <= MAX_CUTS
+        # Python has no prefetch, but a loop of bare loads has the same effect.
         touched: u64 = 0
         for index in range(misses):
-            touched |= main[_ALIGN + 8 * (i64(sets[index]) & ((1 << _MAIN_BITS) - 1))]
-        main[0] = touched
+            at = _ALIGN + 8 * (i64(sets[index]) & _SET_MASK)
+            touched |= main[at] | main[at + 7]
+        main[0] = touched  # an unused word; the loads must seem to matter
         kept: i64 = 0
         for index in range(misses):
-            unit = i64(missed[index & CUT_MASK]) & CUT_MASK
-            start = cuts[unit]
-            size = cuts[(unit + 1) & CUT_MASK] - start
-            a, b, c, d = _main_key(masks, data, start, size)
-            chosen = i64(sets[index]) & ((1 << _MAIN_BITS) - 1)
+            a, b = keys[4 * index], keys[4 * index + 1]
+            c, d = keys[4 * index + 2], keys[4 * index + 3]
+            chosen = i64(sets[index]) & _SET_MASK
             at = _ALIGN + 8 * chosen
             newer = _count_if_equal(
                 main[at] ^ a | main[at + 1] ^ b | main[at + 2] ^ c, main[at + 3] ^ d
             )
-            older = _count_if_equal(
+            count = newer | _count_if_equal(
                 main[at + 4] ^ a | main[at + 5] ^ b | main[at + 6] ^ c, main[at + 7] ^ d
             )
-            count = newer | older
+            unit = i64(missed[index]) & CUT_MASK
+            counts[unit] = count
             place: i32 = 0
             if self.keeps_ids:
-                place = self.main_places[2 * chosen + i64(newer == 0)]
-                block.places[unit] = place
-            self._store_hot(data, start, size, count, place)
-            counts[unit] = count
-            sets[kept & CUT_MASK] = i32(chosen)
-            missed[kept & CUT_MASK] = i32(unit)
+                place = block.places[unit] = self.main_places[2 * chosen + i64(newer == 0)]
+            self._store_hot(a, b, count, place)
+            unknown[kept & CUT_MASK] = i32(index)
             kept += i64(count == 0)
         return kept
 
-    def store(self, data: bytes, start: i64, size: i64, count: i64, place: i32) -> None:
-        a, b, c, d = _main_key(self.main_masks, data, start, size)
+    def store(self, block: Block, index: i64, count: i64, place: i32) -> None:
+        """Remember a missed unit, in place of the older entry of its set."""
+        a, b = block.keys[4 * index], block.keys[4 * index + 1]
         if a == 0:
             return
-        main = self.main
-        assert len(main) == MAIN_WORDS
-        chosen = _main_set(a, b, c, d)
-        at = _ALIGN + 8 * chosen
+        chosen = i64(block.sets[index]) & _SET_MASK
         if self.keeps_ids:
             self.main_places[2 * chosen + 1] = self.main_places[2 * chosen]
             self.main_places[2 * chosen] = place
+        main = self.main
+        assert len(main) == MAIN_WORDS
+        at = _ALIGN + 8 * chosen
         for word in range(i64(4)):
             main[at + 4 + word] = main[at + word]
         main[at] = a
         main[at + 1] = b
-        main[at + 2] = c
-        main[at + 3] = d | u64(count)
-        self._store_hot(data, start, size, count, place)
+        main[at + 2] = block.keys[4 * index + 2]
+        main[at + 3] = block.keys[4 * index + 3] | u64(count)
+        self._store_hot(a, b, count, place)
 
-    def _store_hot(self, data: bytes, start: i64, size: i64, count: i64, place: i32) -> None:
-        a, b, slot = _hot_key(self.hot_masks, data, start, size)
+    def _store_hot(self, a: u64, b: u64, count: i64, place: i32) -> None:
+        """Takes a main key's first words. An unknown or long unit goes to a spare entry."""
+        shifted = b << 8 & MASK64
+        fits = -i64(count != 0) & -i64(b >> 56 == 0)
+        slot = _hot_slot(a, shifted) & fits | (1 << _HOT_BITS) & ~fits
         self.hot[_ALIGN + 2 * slot] = a
-        self.hot[_ALIGN + 2 * slot + 1] = b | u64(count & -i64(a != 0))
+        self.hot[_ALIGN + 2 * slot + 1] = shifted | u64(count)
         if self.keeps_ids:
             self.hot_places[slot] = place

@@ -9,15 +9,17 @@ from typing import Final, final
 
 from librt.strings import read_u32_le
 from librt.vecs import vec
-from mypy_extensions import i32, i64, u16, u64
+from mypy_extensions import i32, i64, u64
 
 from fast.kernel.cuts import BYTE_PAIRS
 from fast.kernel.pairs import BITS, NONE, key_of, slot_of, value_in
-from fast.kernel.tables import UNKNOWN, Tables
+from fast.kernel.tables import COMMON, UNKNOWN, Tables
 
 GROUP: Final = 16  # a job takes whole groups of cells, so that searching it needs no loop
 CELLS: Final = 1 << 14
+MAX_JOBS: Final = CELLS // GROUP
 _CELL: Final = CELLS - 1
+_NOT_BEFORE: Final = (1 << 48) - 1
 _GROUP_START: Final = CELLS - GROUP
 
 # An offer is the merged piece's rank, then the cell within its group: the least is the best,
@@ -51,91 +53,94 @@ def read_character(word: i64) -> tuple[i64, i64]:
     raise InvalidUtf8
 
 
+def symbol_in(cell: i64) -> i64:
+    return cell & NONE
+
+
+def cell_after(cell: i64) -> i64:
+    return cell >> 32 & _CELL
+
+
+def _cell_before(cell: i64) -> i64:
+    return cell >> 48 & _CELL
+
+
 @final
 class Merger:
-    """A job is named by its first cell. Its symbols form a ring, closed by a cell holding NONE."""
-
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
-        # By cell.
-        self.symbols = vec[i32]([0] * CELLS)
-        self.before = vec[u16]([0] * CELLS)
-        self.after = vec[u16]([0] * CELLS)
-        self.starts = vec[i64]([0] * CELLS)  # where its text starts
-        self.merged = vec[i32]([0] * CELLS)  # the piece that it forms with the cell after it
-        self.offers = vec[i32]([0] * CELLS)  # for making that merge
-        self.used: i64 = 0
-        # Unfinished jobs, as first cell | end cell << 16, and the cell of each one's best offer.
-        self.active = vec[i64]([0] * (CELLS // GROUP))
-        self.best = vec[i64]([0] * (CELLS // GROUP))
+        # A cell is symbol | next cell << 32 | previous cell << 48. A job's cells form a ring,
+        # closed by one that holds NONE.
+        self.cells = vec[i64]([0] * CELLS)
+        self.offers = vec[i32]([0] * CELLS)  # for merging a cell with the next
+        # By job: its text (see `add`), and its first cell once it is loaded.
+        self.starts = vec[i64]([0] * MAX_JOBS)
+        self.stops = vec[i64]([0] * MAX_JOBS)
+        self.ends = vec[i64]([0] * MAX_JOBS)
+        self.firsts = vec[i64]([0] * MAX_JOBS)
         self.jobs: i64 = 0
-        # Pairs to look up: the key, and slot << 16 | left cell.
-        self.keys = vec[u64]([0] * CELLS)
-        self.questions = vec[i64]([0] * CELLS)
+        self.reserved: i64 = 0  # the most cells that the jobs can take
+        # Unfinished jobs, as first cell | end cell << 16, and each one's best offer << 16 | group.
+        self.active = vec[i64]([0] * MAX_JOBS)
+        self.best = vec[i64]([0] * MAX_JOBS)
+        # Pairs to look up, as key | left cell, and the table's slot for each.
+        self.questions = vec[u64]([0] * CELLS)
+        self.slots = vec[i32]([0] * CELLS)
         self.asked: i64 = 0
 
     def clear(self) -> None:
-        self.used = 0
         self.jobs = 0
-        self.asked = 0
+        self.reserved = 0
 
-    def next_cell(self, cell: i64) -> i64:
-        return i64(self.after[cell])
-
-    def add(self, data: bytes, start: i64, stop: i64, end: i64) -> i64:
-        """Queue the symbols that start before `stop`, in a unit that ends at `end`.
-
-        Returns where the last of them ends. The job's name is `self.used` before the call.
-        """
-        tables = self.tables
-        symbols, starts, frozen_starts = self.symbols, self.starts, tables.frozen_starts
-        keys, questions = self.keys, self.questions
-        assert len(symbols) == CELLS and len(starts) == CELLS and len(frozen_starts) == BYTE_PAIRS
-        assert len(keys) == CELLS and len(questions) == CELLS
-        first = self.used
-        cell = first
-        asked = self.asked - 1
-        previous: i64 = NONE
-        at = start
-        while at < stop:
-            word = i64(read_u32_le(data, at))
-            code, size = read_character(word)
-            symbol = tables.symbol_of(code)
-            if frozen_starts[word & 0xFFFF]:
-                symbol, size = self._longest_frozen(data, at, end, symbol, size)
-            symbols[cell & _CELL] = i32(symbol)
-            starts[cell & _CELL] = at
-            if previous != NONE:
-                keys[asked & _CELL] = key_of(previous, symbol)
-                questions[asked & _CELL] = cell - 1
-            previous = symbol
-            asked += 1
-            cell += 1
-            at += size
-        if at > end:
-            raise InvalidUtf8
-        symbols[cell] = NONE
-        self.asked = asked
-        self._link(first, cell)
-        return at
-
-    def _link(self, first: i64, last: i64) -> None:
-        before, after, offers = self.before, self.after, self.offers
-        assert len(before) == CELLS and len(after) == CELLS and len(offers) == CELLS
-        group = first
-        while group <= last:
-            base = group & _GROUP_START
-            for cell in range(i64(GROUP)):
-                before[base + cell] = u16((base + cell - 1) & 0xFFFF)
-            for cell in range(i64(GROUP)):
-                after[base + cell] = u16(base + cell + 1)
-            for cell in range(i64(GROUP)):
-                offers[base + cell] = _NO_OFFER
-            group += GROUP
-        before[first] = u16(last)
-        self.active[self.jobs] = first | group << 16
+    def add(self, start: i64, stop: i64, end: i64) -> None:
+        """Queue the symbols that start before `stop`, in a unit that ends at `end`."""
+        self.starts[self.jobs] = start
+        self.stops[self.jobs] = stop
+        self.ends[self.jobs] = end
         self.jobs += 1
-        self.used = group
+        self.reserved += (stop - start + GROUP) & -GROUP
+
+    def load(self, data: bytes) -> None:
+        """Turn each job's text into symbols, and move its stop to where the last of them ends."""
+        tables = self.tables
+        cells, offers, questions = self.cells, self.offers, self.questions
+        common, frozen_starts = tables.symbols, tables.frozen_starts
+        assert len(cells) == CELLS and len(offers) == CELLS and len(questions) == CELLS
+        assert len(common) == COMMON and len(frozen_starts) == BYTE_PAIRS
+        first: i64 = 0
+        asked: i64 = 0
+        for job in range(self.jobs):
+            at, stop = self.starts[job], self.stops[job]
+            cell = first
+            links = (first + 1) << 32 | (first - 1) << 48
+            previous: i64 = NONE
+            while at < stop:
+                word = i64(read_u32_le(data, at))
+                code, size = read_character(word)
+                symbol = i64(common[code & 0xFFFF]) if size < 4 else tables.symbol_of(code)
+                if frozen_starts[word & 0xFFFF]:
+                    symbol, size = self._longest_frozen(data, at, self.ends[job], symbol, size)
+                cells[cell & _CELL] = symbol | links
+                questions[asked & _CELL] = key_of(previous, symbol) | u64((cell - 1) & _CELL)
+                asked += i64(previous != NONE)
+                previous = symbol
+                links += 1 << 32 | 1 << 48
+                cell += 1
+                at += size
+            if at > self.ends[job]:
+                raise InvalidUtf8  # a row ends inside a character
+            cells[cell & _CELL] = NONE
+            cells[first & _CELL] = cells[first & _CELL] & _NOT_BEFORE | cell << 48
+            self.stops[job] = at
+            self.firsts[job] = first
+            end = (cell + GROUP) & -GROUP
+            last_group = cell & _GROUP_START
+            for spare in range(i64(GROUP)):
+                offers[last_group + spare] = _NO_OFFER
+            offers[(cell - 1) & _CELL] = _NO_OFFER
+            self.active[job] = first | end << 16
+            first = end
+        self.asked = asked
 
     def _longest_frozen(
         self, data: bytes, start: i64, end: i64, symbol: i64, size: i64
@@ -158,73 +163,73 @@ class Merger:
         return symbol, size
 
     def run(self) -> None:
-        """Finish every job."""
-        while self.jobs:
+        """Finish every loaded job."""
+        active = self.jobs
+        while active:
             self._answer()
-            self._choose()
-            self._merge()
+            active = self._choose(active)
+            self._merge(active)
 
     def _answer(self) -> None:
-        """Look up the queued pairs. Short loops keep many cache misses in flight at once."""
-        pilots, slots, ranks = self.tables.merges.pilots, self.tables.merges.slots, self.tables.ranks
-        keys, questions, merged, offers = self.keys, self.questions, self.merged, self.offers
-        asked = self.asked
-        assert len(keys) == CELLS and len(questions) == CELLS and asked <= CELLS
-        assert len(merged) == CELLS and len(offers) == CELLS
-        mask = len(slots) - 1
+        """Look up the pairs. Two short loops keep more cache misses in flight than one long."""
+        pilots, entries = self.tables.merges.pilots, self.tables.merges.slots
+        ranks, offers = self.tables.ranks, self.offers
+        questions, slots, asked = self.questions, self.slots, self.asked
+        assert len(questions) == CELLS and len(slots) == CELLS and len(offers) == CELLS
+        assert asked <= CELLS
         for index in range(asked):
-            questions[index] |= (slot_of(pilots, keys[index]) & mask) << 16
+            slots[index] = i32(slot_of(pilots, questions[index]) & (len(entries) - 1) & 0xFFFFFF)
         for index in range(asked):
             question = questions[index]
-            piece = value_in(slots[question >> 16], keys[index])
-            rank = i64(ranks[piece]) if len(ranks) and piece != NONE else piece
-            merged[question & _CELL] = i32(piece)
-            offers[question & _CELL] = i32(rank * GROUP | question & (GROUP - 1))
+            rank = value_in(entries[i64(slots[index])], question)
+            if len(ranks) and rank != NONE:
+                rank = i64(ranks[rank])
+            offers[i64(question) & _CELL] = i32(rank * GROUP | i64(question) & (GROUP - 1))
 
-    def _choose(self) -> None:
-        """Find each job's best offer, and retire the jobs that have none."""
+    def _choose(self, jobs: i64) -> i64:
+        """Find each job's best offer, and retire the jobs that have none. Returns those left."""
         offers, active, best = self.offers, self.active, self.best
-        assert len(offers) == CELLS
+        assert len(offers) == CELLS and len(active) == MAX_JOBS and len(best) == MAX_JOBS
+        assert jobs <= MAX_JOBS
         kept: i64 = 0
-        for index in range(self.jobs):
+        for index in range(jobs):
             job = active[index]
             chosen = job & _GROUP_START
             least = _least(offers, chosen)
             for group in range(chosen + GROUP, job >> 16, GROUP):
                 other = _least(offers, group)
-                if other | (GROUP - 1) < least:
-                    chosen, least = group, other
-            active[kept] = job
-            best[kept] = chosen + (least & (GROUP - 1))
+                better = -i64(other | (GROUP - 1) < least)
+                chosen ^= (chosen ^ group) & better
+                least ^= (least ^ other) & better
+            active[kept & (MAX_JOBS - 1)] = job
+            best[kept & (MAX_JOBS - 1)] = least << 16 | chosen
             kept += i64(least < _NO_OFFER)
-        self.jobs = kept
+        return kept
 
-    def _merge(self) -> None:
+    def _merge(self, jobs: i64) -> None:
         """Make each job's best merge, and ask about the two new pairs."""
-        symbols, before, after = self.symbols, self.before, self.after
-        offers, merged, best = self.offers, self.merged, self.best
-        keys, questions = self.keys, self.questions
-        assert len(symbols) == CELLS and len(before) == CELLS and len(after) == CELLS
-        assert len(offers) == CELLS and len(merged) == CELLS
-        assert len(keys) == CELLS and len(questions) == CELLS
+        cells, offers, best, questions = self.cells, self.offers, self.best, self.questions
+        assert len(cells) == CELLS and len(offers) == CELLS and len(questions) == CELLS
+        assert len(best) == MAX_JOBS and jobs <= MAX_JOBS
+        ranked = len(self.tables.ranks) > 0
         asked: i64 = 0
-        for index in range(self.jobs):
-            left = best[index] & _CELL
-            right = i64(after[left]) & _CELL
-            following = i64(after[right]) & _CELL
-            previous = i64(before[left]) & _CELL
-            piece = merged[left]
-            symbols[left] = piece
-            after[left] = u16(following)
-            before[following] = u16(left)
+        for index in range(jobs):
+            left = (best[index] | best[index] >> 16 & (GROUP - 1)) & _CELL
+            right = cell_after(cells[left])
+            previous = _cell_before(cells[left])
+            following = cell_after(cells[right])
+            piece = best[index] >> 20
+            if ranked:  # the offer holds a rank, which several pieces may share
+                piece = self.tables.merges.get(symbol_in(cells[left]), symbol_in(cells[right]))
+            before, after = symbol_in(cells[previous]), symbol_in(cells[following])
+            cells[left] = piece | following << 32 | previous << 48
+            cells[following] = cells[following] & _NOT_BEFORE | left << 48
             offers[left] = _NO_OFFER
             offers[right] = _NO_OFFER
-            keys[asked & _CELL] = key_of(i64(piece), i64(symbols[following]))
-            questions[asked & _CELL] = left
-            asked += i64(symbols[following] != NONE)
-            keys[asked & _CELL] = key_of(i64(symbols[previous]), i64(piece))
-            questions[asked & _CELL] = previous
-            asked += i64(symbols[previous] != NONE)
+            questions[asked & _CELL] = key_of(piece, after) | u64(left)
+            asked += i64(after != NONE)
+            questions[asked & _CELL] = key_of(before, piece) | u64(previous)
+            asked += i64(before != NONE)
         self.asked = asked
 
 

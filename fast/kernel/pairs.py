@@ -47,8 +47,8 @@ def slot_of(pilots: vec[u32], key: u64) -> i64:
 
 
 def value_in(entry: u64, key: u64) -> i64:
-    """The entry's value if it holds this key. Otherwise high bits survive, and this is NONE."""
-    return i64(min(entry ^ key, NONE))
+    """The entry's value if it holds this key, or else NONE. The key's low bits are ignored."""
+    return (i64(entry) | -i64((entry ^ key) >> BITS != 0)) & NONE
 
 
 def build_pair_table(entries: vec[u64]) -> PairTable:

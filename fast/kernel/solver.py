@@ -6,13 +6,14 @@ from librt.vecs import append, vec
 from mypy_extensions import i32, i64, u64
 
 from fast.kernel.cache import MAIN_KEY, MAIN_WORDS, Block, Cache
-from fast.kernel.merger import GROUP, Merger, fallback_bytes
+from fast.kernel.cuts import MAX_CUTS
+from fast.kernel.merger import MAX_JOBS, Merger, cell_after, fallback_bytes, symbol_in
 from fast.kernel.pairs import NONE
 from fast.kernel.tables import UNKNOWN, Tables
 from fast.kernel.windows import Windows
 
 _LONG_UNIT: Final = 160  # bytes; beyond this, searching a whole job for each merge costs too much
-_BATCH_CELLS: Final = 1 << 10  # merge when this many are queued, so that they stay in L1
+_BATCH_CELLS: Final = 1 << 12  # merge when this many are queued, so that they stay in L1
 _MAX_IDS: Final = 1 << 20  # beyond this many stored ids, the cache starts again
 _CLAIMS: Final = 1 << 12
 
@@ -26,9 +27,8 @@ class Solver:
         self.merger = Merger(tables)
         self.windows: Windows | None = None
         self.ids = vec[i32]()  # what `Block.places` points into
-        # The unit and first cell of each queued job.
-        self.job_units = vec[i64]([0] * (_BATCH_CELLS // GROUP))
-        self.job_cells = vec[i64]([0] * (_BATCH_CELLS // GROUP))
+        self.job_misses = vec[i64]([0] * MAX_JOBS)  # by job: its index into `Block.missed`
+        self.deferred = vec[i32]([0] * MAX_CUTS)
         # By part of a unit's hash: the last block in which such a unit was queued.
         self.claims = vec[i32]([0] * _CLAIMS)
         self.blocks: i32 = 0
@@ -48,55 +48,56 @@ class Solver:
         # the second finds it in the cache.
         first_round = True
         while misses:
-            misses = self.cache.probe_main(data, block, misses)
-            if misses:
-                misses = self._merge_missed(data, block, misses, first_round)
+            self.cache.make_keys(data, block, misses)
+            unknown = self.cache.probe_main(block, misses)
+            misses = self._merge_unknown(data, block, unknown, first_round) if unknown else 0
             first_round = False
 
-    def _merge_missed(self, data: bytes, block: Block, misses: i64, may_defer: bool) -> i64:
+    def _merge_unknown(self, data: bytes, block: Block, unknown: i64, may_defer: bool) -> i64:
+        """Returns how many units were left in `block.missed` for another round."""
         merger = self.merger
         merger.clear()
         self.blocks = (self.blocks + 1) & 0xFFFFFF
         deferred: i64 = 0
-        for index in range(misses):
+        for position in range(unknown):
+            index = i64(block.unknown[position])
             unit = i64(block.missed[index])
-            start = block.cuts[unit]
-            end = block.cuts[unit + 1]
+            start, end = block.cuts[unit], block.cuts[unit + 1]
             if end - start > _LONG_UNIT:
                 self._merge_long(data, block, unit)
                 continue
             if may_defer and end - start <= MAIN_KEY:
                 claim = i64(block.sets[index]) & (_CLAIMS - 1)
                 if self.claims[claim] == self.blocks:
-                    block.missed[deferred] = i32(unit)
+                    self.deferred[deferred] = i32(unit)
                     deferred += 1
                     continue
                 self.claims[claim] = self.blocks
-            self.job_units[merger.jobs] = unit
-            self.job_cells[merger.jobs] = merger.used
-            merger.add(data, start, end, end)
-            if merger.used >= _BATCH_CELLS:
+            self.job_misses[merger.jobs] = index
+            merger.add(start, end, end)
+            if merger.reserved >= _BATCH_CELLS:
                 self._finish_jobs(data, block)
         self._finish_jobs(data, block)
+        block.missed, self.deferred = self.deferred, block.missed
         return deferred
 
     def _finish_jobs(self, data: bytes, block: Block) -> None:
         merger = self.merger
-        jobs = merger.jobs
+        merger.load(data)
         merger.run()
-        symbols = merger.symbols
-        for job in range(jobs):
+        cells = merger.cells
+        for job in range(merger.jobs):
             place = i32(len(self.ids))
             count: i64 = 0
-            cell = self.job_cells[job]
-            while symbols[cell] != NONE:
-                count += self._emit(i64(symbols[cell]))
-                cell = merger.next_cell(cell)
-            unit = self.job_units[job]
+            cell = cells[merger.firsts[job]]
+            while symbol_in(cell) != NONE:
+                count += self._emit(symbol_in(cell))
+                cell = cells[cell_after(cell)]
+            index = self.job_misses[job]
+            unit = i64(block.missed[index])
             block.counts[unit] = count
             block.places[unit] = place
-            start = block.cuts[unit]
-            self.cache.store(data, start, block.cuts[unit + 1] - start, count, place)
+            self.cache.store(block, index, count, place)
         merger.clear()
 
     def _merge_long(self, data: bytes, block: Block, unit: i64) -> None:
