@@ -11,7 +11,7 @@ from librt.strings import read_u64_le
 from librt.vecs import vec
 from mypy_extensions import i32, i64, u64
 
-from fast.kernel.cuts import CUT_MASK, MAX_CUTS
+from fast.kernel.cuts import CUT_MASK, CUT_ROOM, MAX_CUTS
 from fast.kernel.pairs import MASK64
 
 # The hot table fits the processor's L2 cache. An entry is two words: bytes 0 to 7, then the
@@ -59,7 +59,7 @@ class Block:
     """Some consecutive units of a text, and what is known about each."""
 
     def __init__(self) -> None:
-        self.cuts = vec[i64]([0] * MAX_CUTS)  # unit i is data[cuts[i] : cuts[i + 1]]
+        self.cuts = vec[i64]([0] * CUT_ROOM)  # unit i is data[cuts[i] : cuts[i + 1]]
         self.counts = vec[i64]([0] * MAX_CUTS)  # 0 until known
         self.places = vec[i32]([0] * MAX_CUTS)  # where its ids start, if ids are kept
         self.missed = vec[i32]([0] * MAX_CUTS)  # the units to look up in the main table
@@ -86,7 +86,7 @@ class Cache:
         hot, masks, hot_places = self.hot, self.hot_masks, self.hot_places
         cuts, counts, missed, places = block.cuts, block.counts, block.missed, block.places
         assert len(hot) == _HOT_WORDS and len(masks) == 2 * (_HOT_KEY + 2)
-        assert len(cuts) == MAX_CUTS and len(counts) == MAX_CUTS and len(missed) == MAX_CUTS
+        assert len(cuts) == CUT_ROOM and len(counts) == MAX_CUTS and len(missed) == MAX_CUTS
         assert units < MAX_CUTS
         keeps_ids = self.keeps_ids
         misses: i64 = 0
@@ -111,7 +111,7 @@ class Cache:
         masks, cuts, missed = self.main_masks, block.cuts, block.missed
         keys, sets = block.keys, block.sets
         assert len(masks) == 4 * (MAIN_KEY + 2) and len(keys) == 4 * MAX_CUTS
-        assert len(cuts) == MAX_CUTS and len(missed) == MAX_CUTS and len(sets) == MAX_CUTS
+        assert len(cuts) == CUT_ROOM and len(missed) == MAX_CUTS and len(sets) == MAX_CUTS
         assert misses <= MAX_CUTS
         for index in range(misses):
             unit = i64(missed[index]) & CUT_MASK

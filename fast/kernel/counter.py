@@ -7,7 +7,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i32, i64
 
 from fast.kernel.cache import Block
-from fast.kernel.cuts import MAX_CUTS, scan
+from fast.kernel.cuts import CUT_ROOM, MAX_CUTS, scan
 from fast.kernel.solver import Solver
 from fast.kernel.tables import Tables
 
@@ -62,7 +62,7 @@ class Counter:
     def _finish_block(self, data: bytes, units: i64, offsets: vec[i64], counts: vec[i64]) -> None:
         self.solver.solve(data, self.block, units)
         cuts, unit_counts = self.block.cuts, self.block.counts
-        assert len(cuts) == MAX_CUTS and len(unit_counts) == MAX_CUTS and units < MAX_CUTS
+        assert len(cuts) == CUT_ROOM and len(unit_counts) == MAX_CUTS and units < MAX_CUTS
         row = self.row
         unit: i64 = 0
         while unit < units:

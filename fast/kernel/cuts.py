@@ -16,6 +16,7 @@ BYTE_PAIRS: Final = 1 << 16
 WIDE_JOINT_BYTES: Final = 1 << 17
 MAX_CUTS: Final = 1 << 12
 CUT_MASK: Final = MAX_CUTS - 1
+CUT_ROOM: Final = MAX_CUTS + 7 * 255  # slack that proves to the C compiler that `scan` fits
 
 _HIGH_BITS: Final = 0x8080808080808080
 _SEARCH_STEP: Final = 256
@@ -38,7 +39,7 @@ def scan(tables: Tables, data: bytes, start: i64, stop: i64, cuts: vec[i64], use
     kept or overwritten, because a branch here would be mispredicted once a word.
     """
     byte_cuts = tables.byte_cuts
-    assert len(byte_cuts) == BYTE_PAIRS and len(cuts) == MAX_CUTS  # lets C drop its bounds checks
+    assert len(byte_cuts) == BYTE_PAIRS and len(cuts) == CUT_ROOM  # lets C drop its bounds checks
     first = used
     wide: u64 = 0
     at = start
@@ -48,8 +49,9 @@ def scan(tables: Tables, data: bytes, start: i64, stop: i64, cuts: vec[i64], use
         # Past `stop`, read continuation bytes instead: there is never a cut before one.
         beyond = u64(MASK64 - 0xFFFF) << u64(8 * min(stop - at - 1, 6)) & MASK64
         word = word & ~beyond | beyond & _HIGH_BITS
+        used &= CUT_MASK
         for step in range(i64(7)):
-            cuts[used & CUT_MASK] = at + step
+            cuts[used] = at + step
             used += i64(byte_cuts[i64(word & 0xFFFF)])
             word >>= 8
         at += 7
@@ -60,7 +62,7 @@ def scan(tables: Tables, data: bytes, start: i64, stop: i64, cuts: vec[i64], use
 
 def _drop_wide_joints(joints: vec[u8], data: bytes, cuts: vec[i64], first: i64, used: i64) -> i64:
     """Two bytes say little about two wide characters, so `byte_cuts` leaves those to this pass."""
-    assert len(joints) == WIDE_JOINT_BYTES and len(cuts) == MAX_CUTS
+    assert len(joints) == WIDE_JOINT_BYTES and len(cuts) == CUT_ROOM
     kept = first
     for index in range(first, used):
         at = cuts[index & CUT_MASK]
@@ -77,7 +79,7 @@ def first_cut(tables: Tables, data: bytes, start: i64) -> i64:
 
     The first two and last three positions lack the bytes to decide, and are never returned.
     """
-    cuts = vec[i64]([0] * MAX_CUTS)
+    cuts = vec[i64]([0] * CUT_ROOM)
     at = max(start, 2)
     while at < len(data) - 3:
         piece = data[at - 2 : at + _SEARCH_STEP + 3] + PADDING

@@ -13,7 +13,6 @@ NONE: Final = (1 << BITS) - 1  # no symbol, and the answer for an absent pair
 MASK64: Final = (1 << 64) - 1
 
 _MULTIPLIER: Final = 0x9E3779B97F4A7C15
-_PILOTS_TO_TRY: Final = 1 << 16
 
 
 @final
@@ -21,7 +20,9 @@ class PairTable:
     """Both lengths are powers of two."""
 
     def __init__(self, pilots: vec[u32], slots: vec[u64]) -> None:
-        self.pilots = pilots  # by bucket: a multiplier that sends its keys to free slots
+        # By bucket: a multiplier that sends its keys to free slots. Its upper half doubles as a
+        # Bloom filter of those keys.
+        self.pilots = pilots
         self.slots = slots  # key | value; an empty slot holds NONE
 
     def get(self, left: i64, right: i64) -> i64:
@@ -41,9 +42,17 @@ def _bucket(pilots: vec[u32], key: u64) -> i64:
     return i64(_hash(key) >> 44) & (len(pilots) - 1)
 
 
+def _filter_bit(key: u64) -> u64:
+    return u64(1) << (_hash(key) >> 60 | 16)
+
+
 def slot_of(pilots: vec[u32], key: u64) -> i64:
-    """Where the key would be. The caller masks this to the number of slots."""
-    return i64((_hash(key) * u64(pilots[_bucket(pilots, key)]) & MASK64) >> 40)
+    """Where the key would be. The caller masks this to the number of slots.
+
+    Most absent keys fail the bucket's filter and get slot 0, which is in the processor's cache.
+    """
+    pilot = u64(pilots[_bucket(pilots, key)])
+    return i64((_hash(key) * pilot & MASK64) >> 40) & -i64(pilot & _filter_bit(key) != 0)
 
 
 def value_in(entry: u64, key: u64) -> i64:
@@ -56,7 +65,7 @@ def build_pair_table(entries: vec[u64]) -> PairTable:
     while room * 15 < len(entries) * 16:
         room *= 2
     while True:
-        table = PairTable(vec[u32]([1] * min(room // 4, 1 << 20)), vec[u64]([NONE] * room))
+        table = PairTable(vec[u32]([1] * min(room // 4, 1 << 16)), vec[u64]([NONE] * room))
         if _fill(table, entries):
             return table
         room *= 2
@@ -74,6 +83,7 @@ def _fill(table: PairTable, entries: vec[u64]) -> bool:
         links[index] = heads[bucket]
         heads[bucket] = i32(index)
         sizes[bucket] += 1
+        table.pilots[bucket] |= u32(_filter_bit(entries[index]))
         largest = max(largest, i64(sizes[bucket]))
     for size in range(largest, 0, -1):
         for bucket in range(buckets):
@@ -86,8 +96,9 @@ def _place(table: PairTable, head: i64, links: vec[i32], entries: vec[u64]) -> b
     """Try pilots until all of one bucket's keys find free slots."""
     pilots, slots = table.pilots, table.slots
     mask = len(slots) - 1
-    for attempt in range(i64(_PILOTS_TO_TRY)):
-        pilots[_bucket(pilots, entries[head])] = u32((2 * attempt + 1) * 0x85EBCA6B & 0xFFFFFFFF)
+    bucket = _bucket(pilots, entries[head])
+    for attempt in range(i64(1 << 15)):
+        pilots[bucket] = pilots[bucket] & 0xFFFF0000 | u32((2 * attempt + 1) * 0x9E37 & 0xFFFF)
         index = head
         while index >= 0 and slots[slot_of(pilots, entries[index]) & mask] == NONE:
             slots[slot_of(pilots, entries[index]) & mask] = entries[index]
