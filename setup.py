@@ -1,6 +1,7 @@
 """Compiles fast/kernel with mypyc. Everything else is in pyproject.toml."""
 
 import runpy
+import sysconfig
 from pathlib import Path
 
 from mypyc.build import mypycify
@@ -9,14 +10,19 @@ from setuptools.command.build_ext import build_ext
 
 stamp = runpy.run_path("fast/stamp.py")
 
+# For GCC, which otherwise leaves small helpers as calls, and unrolls the search for the best merge
+# where it should vectorize it. Clang ignores both.
+FLAGS = ["-finline-limit=2000", "--param=max-completely-peel-times=8"]
+if sysconfig.get_platform() == "linux-x86_64":
+    FLAGS.append("-msse4.1")  # a vector minimum; x86-64 processors have had it since 2011
+
 
 class BuildAndStamp(build_ext):
     """Records which sources the extension was built from, so that a stale one is noticed."""
 
     def build_extension(self, ext: Extension) -> None:
-        # GCC's default limit leaves the kernel's small helpers as calls. Clang ignores the flag.
         if self.compiler.compiler_type == "unix":
-            ext.extra_compile_args = [*ext.extra_compile_args, "-finline-limit=2000", "--param=max-completely-peel-times=8", "-msse4.2"]
+            ext.extra_compile_args = [*ext.extra_compile_args, *FLAGS]
         super().build_extension(ext)
 
     def run(self) -> None:

@@ -1,0 +1,97 @@
+"""Exact Gemini and Gemma token counts, quickly.
+
+>>> import fast
+>>> fast.count("Hello, world!")
+4
+
+Each function is the `Tokenizer` method of the same name, with the model as an argument.
+"""
+
+from __future__ import annotations
+
+from typing import Any, AnyStr, overload
+
+from fast.compiled import COMPILED  # first, as it refuses a stale extension
+from fast.tokenizer import Tokenizer
+from reference.errors import UnknownModelError, VocabularyError, VocabularyUnavailableError
+from reference.inputs import Text
+from reference.vocabulary.names import DEFAULT
+from reference.vocabulary.origin import Model
+
+__version__ = "0.1.0"
+__all__ = [
+    "COMPILED",
+    "Tokenizer",
+    "UnknownModelError",
+    "VocabularyError",
+    "VocabularyUnavailableError",
+    "count",
+    "decode",
+    "encode",
+    "fits",
+    "split",
+    "total",
+    "truncate",
+]
+
+_named: dict[object, Tokenizer] = {}  # never a path: its file may change between calls
+
+
+def _tokenizer(model: Model) -> Tokenizer:
+    if type(model) is str and model in _named:
+        return _named[model]
+    tokenizer = Tokenizer(model)
+    if tokenizer.engine.origin.pinned and len(_named) < 256:
+        _named[model] = tokenizer
+    return tokenizer
+
+
+@overload
+def count(
+    texts: Text, model: Model = ..., *, workers: int | None = ..., cache: int = ...
+) -> int: ...
+@overload
+def count(
+    texts: Any, model: Model = ..., *, workers: int | None = ..., cache: int = ...
+) -> Any: ...
+def count(texts: Any, model: Model = DEFAULT, *, workers: int | None = None, cache: int = 0) -> Any:
+    """The tokens in a text; a list of counts for an iterable; a UInt32 column for a column."""
+    return _tokenizer(model).count(texts, workers=workers, cache=cache)
+
+
+def total(texts: Any, model: Model = DEFAULT, *, workers: int | None = None, cache: int = 0) -> int:
+    """The sum of the counts, without keeping them. None counts 0."""
+    return _tokenizer(model).total(texts, workers=workers, cache=cache)
+
+
+def encode(
+    texts: Any,
+    model: Model = DEFAULT,
+    *,
+    bos: bool = False,
+    eos: bool = False,
+    length: int | None = None,
+    workers: int | None = None,
+) -> Any:
+    """The ids of a text, or a list of them for many texts. `length` cuts and pads each row."""
+    return _tokenizer(model).encode(texts, bos=bos, eos=eos, length=length, workers=workers)
+
+
+def decode(ids: Any, model: Model = DEFAULT) -> Any:
+    """The text of a row of ids, or a list of texts for many rows."""
+    return _tokenizer(model).decode(ids)
+
+
+def fits(text: Text, max_tokens: int, model: Model = DEFAULT) -> bool:
+    """Whether the text has at most `max_tokens` tokens. Stops reading as soon as it knows."""
+    return _tokenizer(model).fits(text, max_tokens)
+
+
+def truncate(text: AnyStr, max_tokens: int, model: Model = DEFAULT) -> AnyStr:
+    """The longest prefix, in whole characters, that has at most `max_tokens` tokens."""
+    return _tokenizer(model).truncate(text, max_tokens)
+
+
+def split(text: AnyStr, max_tokens: int, overlap: int = 0, model: Model = DEFAULT) -> list[AnyStr]:
+    """Chunks of at most `max_tokens` tokens, ending at paragraphs, sentences or words."""
+    return _tokenizer(model).split(text, max_tokens, overlap)

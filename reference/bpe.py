@@ -7,12 +7,11 @@ refused when the vocabulary is loaded (`vocabulary/rules.py`).
 from __future__ import annotations
 
 import heapq
-import operator
 import re
 from itertools import groupby
 from typing import NamedTuple
 
-from reference.errors import no_such_id
+from reference.inputs import check_ids
 from reference.vocabulary.model import SPACE, Kind, Vocabulary
 
 
@@ -110,9 +109,7 @@ class Bpe:
 
     def decode(self, ids: list[int]) -> str:
         pieces, kinds = self.vocabulary.pieces, self.vocabulary.kinds
-        for piece_id in ids:
-            if not 0 <= operator.index(piece_id) < len(pieces):
-                raise no_such_id(piece_id, len(pieces))
+        check_ids(ids, len(pieces))
         parts = []
         prefix_pending = self.vocabulary.dummy_prefix
         for kind, run in groupby(ids, kinds.__getitem__):

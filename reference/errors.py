@@ -30,10 +30,3 @@ class NotUtf8Error(ValueError):
 
 def not_text(value: object, row: int) -> TypeError:
     return TypeError(f"row {row} is {type(value).__name__}, not text; pass str, bytes or None")
-
-
-def no_such_id(value: int, size: int) -> IndexError:
-    return IndexError(
-        f"id {value} is outside this vocabulary (0 to {size - 1}); "
-        "decode with the model that produced the ids"
-    )

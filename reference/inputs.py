@@ -8,7 +8,8 @@ from typing import Any
 
 from reference.errors import NotUtf8Error, not_text
 
-Text = str | bytes | bytearray | memoryview
+Binary = bytes | bytearray | memoryview
+Text = str | Binary
 
 
 def is_one_row(value: object) -> bool:
@@ -20,8 +21,7 @@ def is_one_row(value: object) -> bool:
     if isinstance(value, Mapping) or hasattr(type(value), "columns"):
         # Iterating would count the keys or the column names, and look like an answer.
         raise TypeError(
-            f"a {type(value).__name__} is not a collection of texts; "
-            "pass one column, or the values"
+            f"a {type(value).__name__} is not a collection of texts; pass one column, or the values"
         )
     return False
 
@@ -35,7 +35,7 @@ def as_text(value: object, row: int) -> str:
     """The characters that a row stands for."""
     if isinstance(value, str):
         return mend_surrogates(value)
-    if not isinstance(value, Text):
+    if not isinstance(value, Binary):
         raise not_text(value, row)
     try:
         return bytes(value).decode()
@@ -57,6 +57,17 @@ def as_ids(ids: Any) -> list[Any]:
     if isinstance(ids, Text) or not isinstance(ids, Iterable):
         raise TypeError(f"decode takes a sequence of integer ids, not {type(ids).__name__}")
     return ids if isinstance(ids, list) else ids.tolist() if hasattr(ids, "tolist") else list(ids)
+
+
+def check_ids(ids: list[Any], pieces: int) -> None:
+    for value in ids:
+        if not hasattr(value, "__index__"):
+            raise TypeError(f"decode takes integer ids, not {type(value).__name__}")
+        if not 0 <= value < pieces:
+            raise IndexError(
+                f"id {value} is outside this vocabulary (0 to {pieces - 1}); "
+                "decode with the model that produced the ids"
+            )
 
 
 def is_id_rows(ids: list[Any]) -> bool:

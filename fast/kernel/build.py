@@ -29,7 +29,7 @@ def build_tables(
     # Escaped text holds no real space, so a piece that does can never match.
     normal = [i for i in normal if " " not in pieces[i]]
     user_defined = [i for i in user_defined if " " not in pieces[i]]
-    tables = Tables([memoryview(b"").cast(code) for code in FORMATS])  # type: ignore[call-overload]
+    tables = Tables([memoryview(b"")] * len(FORMATS))
     tables.byte_ids = vec[i32](byte_ids)
     longest = _set_widths(tables, pieces, byte_ids)
     tables.settings = vec[i64]([int(dummy_prefix), longest] + control_ids)

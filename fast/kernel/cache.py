@@ -121,7 +121,9 @@ class Cache:
             b = keys[4 * index + 1] = read_u64_le(data, start + 8) & masks[4 * size + 1]
             c = keys[4 * index + 2] = read_u64_le(data, start + 16) & masks[4 * size + 2]
             d = keys[4 * index + 3] = read_u64_le(data, start + 23) & masks[4 * size + 3]
-            sets[index] = i32(i64((a * _A + b * _B + c * _C + d * _D & MASK64) >> (64 - _MAIN_BITS)))
+            sets[index] = i32(
+                i64((a * _A + b * _B + c * _C + d * _D & MASK64) >> (64 - _MAIN_BITS))
+            )
 
     def probe_main(self, block: Block, misses: i64) -> i64:
         """Look up the missed units, and make the found ones hot. Returns how many are unknown."""

@@ -1,15 +1,16 @@
 """Rows of UTF-8 in, counts or ids out: cut them into blocks of units and add up the answers."""
 
-from typing import Final, final
+from typing import final
 
 from librt.threading import Lock
-from librt.vecs import append, vec
+from librt.vecs import extend, vec
 from mypy_extensions import i32, i64
 
 from fast.kernel.cache import Block
 from fast.kernel.cuts import CUT_ROOM, MAX_CUTS, scan
+from fast.kernel.rows import utf8, with_prefixes
 from fast.kernel.solver import Solver
-from fast.kernel.tables import Tables
+from fast.kernel.tables import DUMMY_PREFIX, PADDING, Tables
 
 
 @final
@@ -24,19 +25,36 @@ class Counter:
         self.row: i64 = 0  # the row that the next solved unit belongs to
         self.ids = vec[i32]()
 
-    def run(self, data: bytes, offsets: vec[i64]) -> tuple[vec[i64], vec[i32]]:
+    def run(self, data: bytes, offsets: vec[i64], continues: bool) -> tuple[vec[i64], vec[i32]]:
         """The count of each row, and the ids of all rows if they are kept.
 
-        Row i is `data[offsets[i] : offsets[i + 1]]`, and PAD bytes follow the last.
+        Row i is `data[offsets[i] : offsets[i + 1]]`, and PAD bytes follow the last. If the rows
+        are later parts of a text, they `continue` it and get no dummy prefix.
         """
+        if self.tables.settings[DUMMY_PREFIX] and not continues:
+            data, offsets = with_prefixes(data, offsets)
         counts = vec[i64]([0] * (len(offsets) - 1))
         with self.lock:
             self.row = 0
             self.ids = vec[i32]()
-            self._walk(data, offsets, counts)
+            try:
+                self._walk(data, offsets, counts)
+            except KeyboardInterrupt:  # only when interpreted; a cache entry may be half written
+                self.solver.forget()
+                raise
             ids = self.ids
             self.ids = vec[i32]()
         return counts, ids
+
+    def count_text(self, text: str) -> i64:
+        data = utf8(text)
+        counts, _ = self.run(data + PADDING, vec[i64]([0, len(data)]), False)
+        return counts[0]
+
+    def encode_text(self, text: str, continues: bool) -> vec[i32]:
+        data = utf8(text)
+        _, ids = self.run(data + PADDING, vec[i64]([0, len(data)]), continues)
+        return ids
 
     def _walk(self, data: bytes, offsets: vec[i64], counts: vec[i64]) -> None:
         cuts = self.block.cuts
@@ -79,9 +97,15 @@ class Counter:
 
     def _gather_ids(self, units: i64) -> None:
         stored, counts, places = self.solver.ids, self.block.counts, self.block.places
-        ids = self.ids
+        total: i64 = 0
+        for unit in range(units):
+            total += counts[unit]
+        ids = vec[i32]([0] * total)
+        at: i64 = 0
         for unit in range(units):
             place = i64(places[unit])
-            for index in range(place, place + counts[unit]):
-                ids = append(ids, stored[index])
-        self.ids = ids
+            ids[at] = stored[place]
+            for index in range(1, counts[unit]):
+                ids[at + index] = stored[place + index]
+            at += counts[unit]
+        self.ids = extend(self.ids, ids) if len(self.ids) else ids

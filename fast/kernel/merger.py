@@ -12,7 +12,7 @@ from librt.vecs import vec
 from mypy_extensions import i32, i64, u64
 
 from fast.kernel.cuts import BYTE_PAIRS
-from fast.kernel.pairs import BITS, NONE, key_of, slot_of, value_in
+from fast.kernel.pairs import NONE, key_of, slot_of, value_in
 from fast.kernel.tables import COMMON, UNKNOWN, Tables
 
 GROUP: Final = 16  # a job takes whole groups of cells, so that searching it needs no loop

@@ -23,7 +23,8 @@ class Solver:
     def __init__(self, tables: Tables, keeps_ids: bool) -> None:
         self.tables = tables
         self.keeps_ids = keeps_ids
-        self.cache = self._new_cache()
+        main = vec[u64]([0] * MAIN_WORDS) if keeps_ids else tables.known_units
+        self.cache = Cache(main, keeps_ids)
         self.merger = Merger(tables)
         self.windows: Windows | None = None
         self.ids = vec[i32]()  # what `Block.places` points into
@@ -33,16 +34,14 @@ class Solver:
         self.claims = vec[i32]([0] * _CLAIMS)
         self.blocks: i32 = 0
 
-    def _new_cache(self) -> Cache:
-        if self.keeps_ids:
-            return Cache(vec[u64]([0] * MAIN_WORDS), True)
-        return Cache(self.tables.known_units, False)
+    def forget(self) -> None:
+        self.cache = Cache(vec[u64]([0] * MAIN_WORDS), self.keeps_ids)
+        self.ids = vec[i32]()
 
     def solve(self, data: bytes, block: Block, units: i64) -> None:
         """Fill in `block.counts`, and `block.places` if ids are kept."""
         if len(self.ids) > _MAX_IDS:
-            self.cache = self._new_cache()
-            self.ids = vec[i32]()
+            self.forget()
         misses = self.cache.probe_hot(data, block, units)
         # A new word often comes several times in a block. The first round merges it once, and
         # the second finds it in the cache.

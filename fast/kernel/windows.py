@@ -64,7 +64,7 @@ class Windows:
         merger.add(start, stop, end)
         merger.load(data)
         cells, last_input = merger.cells, self.last_input
-        changed: i64 = 0
+        changed: i64 = 0 if self.size else 1
         for index in range(merger.asked + 2):  # up to the NONE that ends the job
             changed |= cells[index] ^ last_input[index]
             last_input[index] = cells[index]

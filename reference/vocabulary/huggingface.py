@@ -89,7 +89,8 @@ def _pieces_by_id(ids: dict[str, int]) -> list[str]:
 
 
 def _kinds(pieces: list[str], ids: dict[str, int], added_tokens: Any) -> list[int]:
-    kinds: list[int] = [Kind.CONTROL] * 3 + [Kind.UNKNOWN] + [Kind.NORMAL] * (len(pieces) - 4)
+    kinds: list[int] = [Kind.NORMAL] * len(pieces)
+    kinds[:4] = [Kind.CONTROL, Kind.CONTROL, Kind.CONTROL, Kind.UNKNOWN]
     for piece in BYTE_PIECES:
         if piece in ids:
             kinds[ids[piece]] = Kind.BYTE

@@ -1,0 +1,101 @@
+"""One vocabulary's loaded state, shared by every Tokenizer for it. Each part loads on first use."""
+
+from __future__ import annotations
+
+import os
+from _thread import RLock  # `threading` adds a millisecond to start-up
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from fast.kernel.counter import Counter
+from fast.kernel.rows import IdLists
+from fast.kernel.tables import CONTROL_IDS, Tables
+from fast.tables import load_spellings, load_tables
+from reference.vocabulary.origin import Origin
+
+if TYPE_CHECKING:
+    from fast.kernel.repeats import Repeats
+    from fast.kernel.spellings import Spellings
+    from fast.workers.pool import Pool
+
+T = TypeVar("T")
+
+_loading = RLock()
+forked = False  # whether this process is a fork of one that had imported gemcount
+
+
+class Once(Generic[T]):
+    """Like functools.cached_property, but threads wait for one load instead of each making it."""
+
+    def __init__(self, load: Callable[[Any], T]) -> None:
+        self.load = load
+
+    def __get__(self, owner: object, _: object = None) -> T:
+        with _loading:
+            values: dict[str, T] = vars(owner)
+            if self.load.__name__ not in values:
+                values[self.load.__name__] = self.load(owner)
+            return values[self.load.__name__]
+
+
+class Engine:
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
+        self._repeats: Repeats | None = None
+
+    @Once
+    def tables(self) -> Tables:
+        return load_tables(self.origin)
+
+    @Once
+    def counter(self) -> Counter:
+        return Counter(self.tables, False)
+
+    @Once
+    def encoder(self) -> Counter:
+        return Counter(self.tables, True)
+
+    @Once
+    def id_lists(self) -> IdLists:
+        return IdLists(len(self.tables.widths))
+
+    @Once
+    def spellings(self) -> Spellings:
+        return load_spellings(self.origin)
+
+    @Once
+    def pool(self) -> Pool:
+        from fast.workers.pool import Pool
+
+        return Pool(self.tables)
+
+    @property
+    def is_loaded(self) -> bool:
+        return "tables" in vars(self)
+
+    @property
+    def control_ids(self) -> tuple[int, int, int]:
+        bos, eos, pad = self.tables.settings[CONTROL_IDS:]
+        return bos, eos, pad
+
+    def repeats(self, size: int) -> Repeats:
+        from fast.kernel.repeats import Repeats
+
+        repeats = self._repeats
+        if repeats is None or repeats.size != size:
+            repeats = self._repeats = Repeats(size)
+        return repeats
+
+
+shared_engine = lru_cache(maxsize=16)(Engine)
+
+
+def _after_fork() -> None:
+    global _loading, forked
+    _loading = RLock()  # another thread may have held it
+    forked = True
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,53 @@
+"""From ids back to text."""
+
+import re
+from typing import Final, final
+
+from librt.strings import BytesWriter, read_u64_le, write_u64_le
+from librt.vecs import vec
+from mypy_extensions import i32, i64, u8
+
+FORMATS: Final = "BiB"  # the memoryview format of each array
+
+
+@final
+class Spellings:
+    def __init__(self, arrays: list[memoryview]) -> None:
+        self.text = bytes(arrays[0])  # what each id decodes to, end to end, then 8 spare bytes
+        self.offsets = vec[i32](arrays[1])  # by id, and one more
+        self.strips = vec[u8](arrays[2])  # by id: 1 if its first byte may be the dummy prefix
+
+    def of(self, piece: i64) -> bytes:
+        return self.text[self.offsets[piece] : self.offsets[piece + 1]]
+
+    def decode(self, ids: vec[i64]) -> str:
+        """Raises IndexError for an id outside the vocabulary."""
+        text, offsets = self.text, self.offsets
+        parts: list[str] = []
+        writer = BytesWriter()
+        at_start = True
+        for piece in ids:
+            if piece < 0:
+                raise IndexError
+            start, end = i64(offsets[piece]), i64(offsets[piece + 1])
+            if start == end:  # a control piece: it shows nothing, but ends a run of byte pieces
+                parts.append(_characters(writer.getvalue()))
+                writer.truncate(0)
+                continue
+            if at_start:
+                start += i64(self.strips[piece])
+                at_start = False
+            size = len(writer) + end - start
+            write_u64_le(writer, read_u64_le(text, start))
+            for at in range(start + 8, end, 8):
+                write_u64_le(writer, read_u64_le(text, at))
+            writer.truncate(size)
+        parts.append(_characters(writer.getvalue()))
+        return "".join(parts)
+
+
+def _characters(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return re.sub(r"[\udc80-\udcff]", "\ufffd", data.decode(errors="surrogateescape"))

@@ -1,0 +1,1 @@
+"""Sharing tasks with worker processes. `schedule.run` is the way in."""
