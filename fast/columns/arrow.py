@@ -1,0 +1,77 @@
+"""Arrow arrays as batches, straight from their buffers and a bounded slice at a time."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fast import batches
+from fast.batches import Batch
+from fast.engine import Engine
+from fast.kernel.rows import BATCH_BYTES, BATCH_ROWS, rebased, view_offsets
+from fast.kernel.tables import PADDING
+
+_VIEWS = (pa.string_view(), pa.binary_view())
+_NARROW = (pa.string(), pa.binary())
+_TEXT = (*_VIEWS, *_NARROW, pa.large_string(), pa.large_binary(), pa.null())
+
+
+def check_type(kind: Any) -> None:
+    if not isinstance(kind, pa.DataType) or kind not in _TEXT:
+        raise TypeError(f"the column holds {kind}, not text; cast it to a string or binary type")
+
+
+def of_arrays(engine: Engine, arrays: Iterable[Any]) -> Iterator[Batch]:
+    """A null is packed as an empty row."""
+    row = 0
+    for array in arrays:
+        check_type(array.type)
+        for start in range(0, len(array), BATCH_ROWS):
+            for part in _by_bytes(array.slice(start, BATCH_ROWS)):
+                yield from _batches(engine, part, row)
+                row += len(part)
+
+
+def _offsets(array: Any) -> Any:
+    view = memoryview(array.buffers()[1]).cast("B")
+    first, end = array.offset, array.offset + len(array) + 1
+    if array.type in _NARROW:
+        return view[4 * first : 4 * end].cast("i")
+    return view[8 * first : 8 * end].cast("q")
+
+
+def _by_bytes(array: Any) -> Iterator[Any]:
+    """Slices of at most BATCH_BYTES, or of one longer row."""
+    if array.null_count == len(array):
+        yield array
+        return
+    if array.type in _VIEWS:
+        views = array.buffers()[1].slice(16 * array.offset, 16 * len(array))
+        offsets = view_offsets(batches.as_ids(views.to_pybytes()))
+    else:
+        offsets = _offsets(array)
+    start = 0
+    while start < len(array):
+        end = max(bisect_right(offsets, offsets[start] + BATCH_BYTES, start) - 1, start + 1)
+        yield array.slice(start, end - start)
+        start = end
+
+
+def _batches(engine: Engine, array: Any, row: int) -> Iterator[Batch]:
+    if array.null_count == len(array):
+        yield Batch(PADDING, bytes(8 * (len(array) + 1)), row, 0)
+        return
+    array = array.cast(pa.large_binary())
+    if array.null_count:
+        array = pc.fill_null(array, b"")  # the bytes behind a null may be anything
+    offsets = _offsets(array)
+    text = memoryview(array.buffers()[2] or b"").cast("B")[offsets[0] : offsets[-1]]
+    if len(text) > BATCH_BYTES and len(array) == 1:
+        yield from batches.of_blocks(engine, batches.blocks_of(text, row), row)
+    else:
+        starts = rebased(batches.as_counts(offsets.cast("B")))
+        yield Batch(b"".join([text, PADDING]), batches.as_bytes(starts), row, 0)

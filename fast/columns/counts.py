@@ -1,0 +1,72 @@
+"""Counting a column."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from fast import results
+from fast.columns import kinds
+from fast.columns.kinds import Coded, Plain
+from fast.engine import Engine
+from fast.kernel.rows import sum_of
+from fast.workers.schedule import Workers
+from reference.errors import NotUtf8Error
+
+
+def count(engine: Engine, value: Any, workers: Workers, cache: int) -> Any:
+    form, wrap, most = kinds.of(value)
+    workers = Workers(workers.asked, most)
+    if isinstance(form, Plain):
+        return wrap(_column_of(form, _counts(engine, form, workers, cache), pa.uint32()))
+    each = _value_counts(engine, form, workers, pa.uint32())
+    parts = [each.take(codes) for codes in form.codes()]
+    return wrap(pa.chunked_array(parts, pa.uint32()).combine_chunks())
+
+
+def total(engine: Engine, value: Any, workers: Workers, cache: int) -> int:
+    form, _, most = kinds.of(value)
+    workers = Workers(workers.asked, most)
+    if isinstance(form, Plain):
+        return sum(map(sum_of, _counts(engine, form, workers, cache)))
+    each = _value_counts(engine, form, workers, pa.int64())
+    return sum(pc.sum(each.take(codes)).as_py() or 0 for codes in form.codes())
+
+
+def _counts(engine: Engine, form: Plain, workers: Workers, cache: int) -> Iterator[vec[i64]]:
+    return results.counts_of(engine, form.batches(engine), form.expected, workers, cache)
+
+
+def _value_counts(engine: Engine, form: Coded, workers: Workers, kind: Any) -> Any:
+    try:
+        return _column_of(form.values, _counts(engine, form.values, workers, 0), kind)
+    except NotUtf8Error as error:  # it names the category; name the first row that has it
+        row = 0
+        for codes in form.codes():
+            if (found := pc.index(codes, error.row).as_py()) >= 0:
+                raise NotUtf8Error(row + found, error.offset) from None
+            row += len(codes)
+        raise
+
+
+def _column_of(form: Plain, parts: Iterator[vec[i64]], kind: Any) -> Any:
+    buffer = pa.allocate_buffer(form.rows * kind.byte_width)
+    writer = pa.FixedSizeBufferWriter(buffer)
+    for part in filter(len, parts):
+        wide = pa.Array.from_buffers(pa.int64(), len(part), [None, pa.py_buffer(part)])
+        try:
+            writer.write(wide.cast(kind).buffers()[1])
+        except pa.ArrowInvalid:
+            row = writer.tell() // kind.byte_width + pc.index(wide, pc.max(wide)).as_py()
+            raise OverflowError(
+                f"row {row} has {pc.max(wide).as_py():,} tokens, too many for UInt32; "
+                "use `total`, or count that row as a str"
+            ) from None
+    valid = form.valid()
+    validity = valid.buffers()[1] if valid.false_count else None
+    return pa.Array.from_buffers(kind, form.rows, [validity, buffer])
