@@ -1,0 +1,55 @@
+"""A stand-in for `google.genai.local_tokenizer.LocalTokenizer`. docs/genai.md lists differences."""
+
+from __future__ import annotations
+
+from typing import Any
+
+try:
+    from google.genai import types
+except ImportError as error:
+    raise ImportError("fast.genai needs the Gemini SDK: pip install google-genai") from error
+
+from fast.genai import texts
+from fast.tokenizer import Tokenizer
+from reference.vocabulary.origin import Model
+
+__all__ = ["LocalTokenizer"]
+
+
+class LocalTokenizer:
+    """Counts a request's text. The API adds tokens of its own for turns and tools."""
+
+    def __init__(self, model_name: Model) -> None:
+        self._tokenizer = Tokenizer(model_name)
+
+    def count_tokens(
+        self,
+        contents: types.ContentListUnion | types.ContentListUnionDict,
+        *,
+        config: types.CountTokensConfigOrDict | None = None,
+    ) -> types.CountTokensResult:
+        if type(contents) is str and not config:
+            return types.CountTokensResult(total_tokens=self._tokenizer.count(contents))
+        found: list[str] = []
+        texts.add_contents(contents, found)
+        if config:
+            texts.add_config(types.CountTokensConfig.model_validate(config), found)
+        return types.CountTokensResult(total_tokens=self._tokenizer.total(found))
+
+    def compute_tokens(
+        self, contents: types.ContentListUnion | types.ContentListUnionDict
+    ) -> types.ComputeTokensResult:
+        """One TokensInfo for each string that `count_tokens` counts, with its turn's role."""
+        found: list[str] = []
+        roles: list[str | None] = []
+        for content in texts.as_contents(contents):
+            texts.add_content(content, found)
+            roles += [content.role] * (len(found) - len(roles))
+        infos = [
+            types.TokensInfo(token_ids=ids, tokens=self._spell(ids), role=role)
+            for ids, role in zip(self._tokenizer.encode(found), roles, strict=True)
+        ]
+        return types.ComputeTokensResult(tokens_info=infos)
+
+    def _spell(self, ids: list[Any]) -> list[bytes]:
+        return list(map(self._tokenizer.engine.spellings.of, ids)) if ids else []
