@@ -1,0 +1,5 @@
+import sys
+
+from fast.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,69 @@
+"""`gemcount count`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from fast.cli.job import Job
+from fast.cli.terminal import note, printable
+from fast.files.inputs import Input
+from fast.kernel.rows import sum_of
+
+
+def count(options: Namespace) -> bool:
+    """Totals are printed only when every input has been read. Returns whether over the limit."""
+    if options.each and options.limit is None:
+        raise ValueError("--each needs --limit")
+    job = Job(options)
+    tokens = dict.fromkeys(job.sources, 0)
+    rows = dict.fromkeys(job.sources, 0)
+    over, first_over = 0, ""
+    for source, row, counts in job.rows(not (options.rows and sys.stdout.isatty())):
+        tokens[source] += sum_of(counts)
+        rows[source] += len(counts)
+        if options.rows:
+            _print_rows(source, row, counts, options.json, job.is_single)
+        if options.each and (places := [at for at, n in enumerate(counts) if n > options.limit]):
+            over += len(places)
+            first_over = first_over or job.label(source, row + places[0])
+    total = sum(tokens.values())
+    if options.rows:
+        pass
+    elif options.json:
+        import json
+
+        inputs = [{"path": s.path, "tokens": tokens[s], "rows": rows[s]} for s in job.sources]
+        report = {"model": job.tokenizer.name, "total": total, "inputs": inputs}
+        print(json.dumps(report | {"skipped": job.skipped}))
+    elif job.is_single:
+        print(total)
+    else:
+        width = len(str(total))
+        for source in job.sources:
+            print(f"{tokens[source]:{width}} {printable(source.path)}")
+        print(f"{total} total")
+
+    if over:
+        note(f"{over:,} over the limit of {options.limit:,} tokens; the first is {first_over}")
+    elif options.limit is not None and not options.each and total > options.limit:
+        note(f"{total:,} tokens is over the limit of {options.limit:,}")
+        return True
+    return over > 0
+
+
+def _print_rows(source: Input, first: int, counts: vec[i64], as_json: bool, bare: bool) -> None:
+    if as_json:
+        import json
+
+        head = f'{{"path": {json.dumps(source.path)}, "row": '
+        lines = [f'{head}{row}, "tokens": {n}}}' for row, n in enumerate(counts, first)]
+    elif bare:
+        lines = list(map(str, counts))
+    else:
+        path = printable(source.path)
+        lines = [f"{n} {path}:{row}" for row, n in enumerate(counts, first)]
+    print("\n".join(lines))

@@ -1,0 +1,47 @@
+"""`gemcount explain`: the one place where the two implementations meet outside the tests."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+
+import reference
+from fast.cli.terminal import printable
+from fast.files.inputs import STDIN, Input, Reading
+from fast.tokenizer import Tokenizer
+
+_COLOURS = ("\x1b[30;106m", "\x1b[30;103m")  # black on cyan, black on yellow
+_RESET = "\x1b[0m"
+
+
+def explain(options: Namespace) -> None:
+    tokenizer = Tokenizer(options.model)
+    text = options.text
+    if text is None:
+        text = "".join(Input(STDIN).texts(Reading(encoding=options.encoding)))
+    ids = tokenizer.encode(text)
+    steps = reference.explain(text, options.model, show=False)
+    in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    shown = []
+    for number, token in enumerate(_tokens(tokenizer, ids)):
+        token, breaks = printable(token), "\n" in token
+        shown.append(f"{_COLOURS[number % 2]}{token}{_RESET}" if in_colour else f"[{token}]")
+        shown.append("\n" * breaks)
+    print("".join(shown).removesuffix("\n"))
+    print(steps if options.steps else f"ids: {ids}")
+    counted = tokenizer.count(text)
+    if ids != steps.ids or counted != len(ids):
+        raise ValueError(
+            f"fast and reference DISAGREE. fast counts {counted} and gives {ids}; reference gives "
+            f"{steps.ids}. This is a bug in gemcount; please report it with this text."
+        )
+    print(f"{len(ids):,} token{'s' * (len(ids) != 1)}; fast and reference agree")
+
+
+def _tokens(tokenizer: Tokenizer, ids: list[int]) -> Iterator[str]:
+    for piece_id in ids:
+        spelling = tokenizer.engine.spellings.of(piece_id)
+        is_part = len(spelling) == 1 and spelling[0] >= 0x80  # one byte of a character
+        yield f"<0x{spelling[0]:02X}>" if is_part else spelling.decode()

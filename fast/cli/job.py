@@ -1,0 +1,69 @@
+"""What `count` and `stats` share: from their options to the counts of rows."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from fast.cli.terminal import Progress, note
+from fast.files.counting import count_inputs
+from fast.files.inputs import STDIN, Input, Reading
+from fast.tokenizer import Tokenizer
+from fast.workers.schedule import Workers
+
+
+class Job:
+    def __init__(self, options: Namespace) -> None:
+        if options.format and options.field is None:
+            raise ValueError("--format needs --field; without it, every file is plain text")
+        self.tokenizer = Tokenizer(options.model)
+        self.reading = Reading(
+            options.field, options.format, options.encoding, not options.no_quotes
+        )
+        self.workers = Workers.of(options.workers)
+        self.skipped: list[dict[str, str]] = []
+        self.sources: list[Input] = []
+        paths = options.paths or [STDIN]
+        if paths.count(STDIN) > 1:
+            raise ValueError("standard input can be read only once; give - once")
+        self.is_single = len(paths) == 1 and not os.path.isdir(paths[0])
+        for path in paths:
+            if path == STDIN or not os.path.isdir(path):
+                if path != STDIN:
+                    os.stat(path)  # a missing file fails now, not after the others are counted
+                self.sources.append(Input(path))
+                continue
+            from fast.files.folders import walk
+
+            found = list(walk(path, self.reading, options.exclude, self._skip))
+            if not found and options.field is not None:
+                raise ValueError(f"{path} has no .jsonl, .csv, .tsv or .parquet file; try --format")
+            self.sources += found
+
+    def _skip(self, path: str, reason: str) -> None:
+        self.skipped.append({"path": path, "reason": reason})
+        note(f"skipped {path} ({reason})")
+
+    def rows(self, show_progress: bool = True) -> Iterator[tuple[Input, int, vec[i64]]]:
+        """Each input, the number of its next row (from 1), and some counts from there on."""
+        progress = Progress(show_progress)
+        engine = self.tokenizer.engine
+        last, row = None, 1
+        try:
+            for source, counts in count_inputs(
+                engine, self.sources, self.reading, self.workers, progress
+            ):
+                if source is not last:
+                    last, row = source, 1
+                if len(counts):
+                    yield source, row, counts
+                row += len(counts)
+        finally:
+            progress.clear()
+
+    def label(self, source: Input, row: int) -> str:
+        return source.name if self.reading.field is None else f"{source.name} row {row}"

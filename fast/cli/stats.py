@@ -1,0 +1,100 @@
+"""`gemcount stats`. It keeps a tally of each distinct count, so percentiles are exact."""
+
+from __future__ import annotations
+
+import heapq
+import json
+import sys
+from argparse import Namespace
+from bisect import bisect_left
+from collections import Counter
+from itertools import accumulate
+from typing import Any
+
+from fast.cli.job import Job
+from fast.cli.terminal import printable
+
+PERCENTILES = (50, 90, 95, 99)
+_BAR = 40
+
+
+def stats(options: Namespace) -> None:
+    job = Job(options)
+    tally: Counter[int] = Counter()
+    largest: list[dict[str, Any]] = []
+    for source, first, counts in job.rows():
+        numbers = memoryview(counts).tolist()
+        tally.update(numbers)
+        if options.top and (len(largest) < options.top or max(numbers) > largest[-1]["tokens"]):
+            for at in heapq.nlargest(options.top, range(len(numbers)), numbers.__getitem__):
+                largest.append({"path": source.path, "row": first + at, "tokens": numbers[at]})
+            largest = heapq.nlargest(options.top, largest, lambda row: row["tokens"])
+
+    report = {"model": job.tokenizer.name, **_summary(tally), "largest": largest}
+    if options.limit is not None:
+        report["limit"] = options.limit
+        report["over_limit"] = sum(n for tokens, n in tally.items() if tokens > options.limit)
+    if options.price is not None:
+        report["price"] = options.price
+        report["cost"] = report["total"] * options.price / 1e6
+    if options.json:
+        print(json.dumps(report | {"skipped": job.skipped}))
+    else:
+        _show(report, "files" if options.field is None else "rows")
+
+
+def _summary(tally: Counter[int]) -> dict[str, Any]:
+    sizes = sorted(tally)
+    ranks = list(accumulate(tally[size] for size in sizes))
+    rows = tally.total()
+    total = sum(size * n for size, n in tally.items())
+    if not rows:
+        return {"total": 0, "rows": 0, "histogram": []}
+    buckets: Counter[int] = Counter()  # each twice as wide as the last: 0, 1, 2-3, 4-7, ...
+    for size, n in tally.items():
+        buckets[size.bit_length()] += n
+    return {
+        "total": total,
+        "rows": rows,
+        "mean": total / rows,
+        "min": sizes[0],
+        # By nearest rank: the least count that this share of rows does not exceed.
+        **{f"p{p}": sizes[bisect_left(ranks, -(-rows * p // 100))] for p in PERCENTILES},
+        "max": sizes[-1],
+        "histogram": [
+            {"from": 1 << bits >> 1, "to": (1 << bits) - 1, "rows": buckets[bits]}
+            for bits in range(min(buckets), max(buckets) + 1)
+        ],
+    }
+
+
+def _show(report: dict[str, Any], unit: str) -> None:
+    print(f"total  {report['total']:,} tokens ({printable(report['model'])})")
+    print(f"{unit:<6} {report['rows']:,}")
+    if "cost" in report:
+        digits = 2 if report["cost"] >= 1 else 6
+        print(f"cost   {report['cost']:,.{digits}f} at {report['price']:g} a million tokens")
+    if "limit" in report:
+        print(f"over   {report['over_limit']:,} above the limit of {report['limit']:,}")
+    if not report["rows"]:
+        return
+    names = ["min", *(f"p{p}" for p in PERCENTILES), "max"]
+    print(
+        f"\nmean {report['mean']:,.1f}", *(f"{name} {report[name]:,}" for name in names), sep="  "
+    )
+
+    buckets = report["histogram"]
+    labels = [f"{b['from']:,}-{b['to']:,}" if b["from"] > 1 else str(b["to"]) for b in buckets]
+    most = max(bucket["rows"] for bucket in buckets)
+    left, right = max(len(labels[-1]), 6), max(len(f"{most:,}"), len(unit))
+    block = "█" if "utf" in (sys.stdout.encoding or "").lower() else "#"
+    print(f"\n{'tokens':>{left}}  {unit:>{right}}")
+    for label, bucket in zip(labels, buckets, strict=True):
+        bar = block * -(-bucket["rows"] * _BAR // most)
+        print(f"{label:>{left}}  {bucket['rows']:>{right},}  {bar}".rstrip())
+
+    if report["largest"]:
+        print("\nlargest")
+    for row in report["largest"]:
+        place = printable(row["path"]) + (f":{row['row']}" if unit == "rows" else "")
+        print(f"{row['tokens']:>{left},}  {place}")
