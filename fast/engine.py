@@ -12,6 +12,7 @@ from fast.kernel.counter import Counter
 from fast.kernel.rows import IdLists
 from fast.kernel.tables import CONTROL_IDS, Tables
 from fast.tables import load_spellings, load_tables
+from reference.vocabulary.names import SHA256
 from reference.vocabulary.origin import Origin
 
 if TYPE_CHECKING:
@@ -88,7 +89,13 @@ class Engine:
         return repeats
 
 
-shared_engine = lru_cache(maxsize=16)(Engine)
+_PINNED = {name: Engine(Origin(name, sha256)) for name, sha256 in SHA256.items()}
+_recent = lru_cache(maxsize=8)(Engine)
+
+
+def shared_engine(origin: Origin) -> Engine:
+    pinned = _PINNED.get(origin.name)
+    return pinned if pinned and pinned.origin == origin else _recent(origin)
 
 
 def _after_fork() -> None:

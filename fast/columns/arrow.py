@@ -51,7 +51,7 @@ def _by_bytes(array: Any) -> Iterator[Any]:
         return
     if array.type in _VIEWS:
         views = array.buffers()[1].slice(16 * array.offset, 16 * len(array))
-        offsets = view_offsets(batches.as_ids(views.to_pybytes()))
+        offsets = memoryview(view_offsets(batches.as_ids(views.to_pybytes())))
     else:
         offsets = _offsets(array)
     start = 0

@@ -1,0 +1,85 @@
+"""Small vocabularies, made with SentencePiece's own message classes."""
+
+import json
+
+from hypothesis import strategies as st
+from sentencepiece import sentencepiece_model_pb2 as pb
+
+NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
+ALPHABET = "ab▁cé字語😀"
+BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
+
+
+def message(normal, user_defined=(), dummy_prefix=False):
+    """`normal` maps pieces to scores."""
+    model = pb.ModelProto()
+    for piece, kind in [("<unk>", UNKNOWN), ("<s>", CONTROL), ("</s>", CONTROL)]:
+        model.pieces.add(piece=piece, type=kind)
+    for piece in BYTES:
+        model.pieces.add(piece=piece, type=BYTE)
+    for piece in user_defined:
+        model.pieces.add(piece=piece, type=USER_DEFINED)
+    for piece, score in normal.items():
+        model.pieces.add(piece=piece, score=score)
+    model.trainer_spec.model_type = pb.TrainerSpec.BPE
+    model.trainer_spec.byte_fallback = True
+    model.normalizer_spec.add_dummy_prefix = dummy_prefix
+    model.normalizer_spec.remove_extra_whitespaces = False
+    return model
+
+
+def toy(*arguments, **options):
+    return message(*arguments, **options).SerializeToString()
+
+
+SMALL = toy({"ab": -1, "bc": -1, "▁a": -2, "abc": -3, "a": -9, "b": -9, "▁": -9}, ["<x>", "▁▁"])
+
+
+@st.composite
+def vocabularies(draw):
+    """Tied scores, absent characters, unreachable pieces and overlapping user-defined pieces."""
+    letters = draw(st.lists(st.sampled_from(ALPHABET), min_size=2, max_size=4, unique=True))
+    pieces = list(letters)
+    for _ in range(draw(st.integers(1, 30))):
+        joined = draw(st.sampled_from(pieces)) + draw(st.sampled_from(pieces))
+        if len(joined) <= 12:
+            pieces.append(joined)
+    words = st.text(letters + [" "] * draw(st.booleans()), min_size=1, max_size=4)
+    user_defined = draw(st.lists(words, max_size=4, unique=True))
+    absent = draw(st.lists(st.sampled_from(pieces), max_size=2))
+    scores = st.integers(-draw(st.sampled_from([1, 3, 1000])), -1)
+    normal = {piece: draw(scores) for piece in pieces if piece not in [*user_defined, *absent]}
+    return toy(normal, user_defined, draw(st.booleans())), letters
+
+
+def toy_texts(rng, letters, count=40):
+    alphabet = [*letters, *letters, " " if "▁" in letters else letters[0]]
+    return [
+        "".join(rng.choices(alphabet + ["z", " "] * (number % 3 == 0), k=size))
+        for number, size in enumerate(rng.choices([0, 1, 2, 5, 9, 17, 40, 200, 700], k=count))
+    ]
+
+
+def tokenizer_json(**changes):
+    """A tokenizer.json in Gemma's shape."""
+    pieces = ["<pad>", "<eos>", "<bos>", "<unk>", "▁▁", "<start_of_turn>", *BYTES]
+    pieces += ["ab", "bc", "abc", "a", "b", "c", "▁"]
+    file = {
+        "added_tokens": [
+            {"id": number, "content": piece, "special": piece != "▁▁"}
+            for number, piece in enumerate(pieces[:6])
+        ],
+        "normalizer": {"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
+        "model": {
+            "type": "BPE",
+            "unk_token": "<unk>",
+            "byte_fallback": True,
+            "vocab": {piece: number for number, piece in enumerate(pieces)},
+            "merges": [["▁", "▁"], ["a", "b"], ["b", "c"], ["a", "bc"], ["ab", "c"]],
+        },
+    }
+    return file | changes
+
+
+def as_json(file):
+    return json.dumps(file).encode()

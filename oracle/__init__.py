@@ -1,0 +1,1 @@
+"""Generates cases and records SentencePiece's ids for them. Imports neither implementation."""
