@@ -1,0 +1,183 @@
+"""Each tokenizer, and every way we know to make it do each job. The best way is the one reported.
+
+A mode takes the loaded tokenizer and the input. Peers may return arrays where we return lists.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, NamedTuple
+
+Mode = Callable[[Any, Any], Any]
+
+# Files in the working folder.
+MODEL, JSON = "gemma3.model", "tokenizer.json"
+PLAIN = {"add_special_tokens": False}
+
+
+class Contender(NamedTuple):
+    load: str  # a program that leaves the tokenizer in `t`
+    count_one: str  # an expression that counts `text` with it
+    jobs: dict[str, dict[str, Mode]]
+
+    def modes(self, job: str) -> dict[str, Mode]:
+        if job in ("count", "loop") and self.count_one:
+            loop: Mode = eval(f"lambda t, rows: [{self.count_one} for text in rows]")
+            return {"loop": loop} | (self.jobs["count"] if job == "count" else {})
+        if job == "column" and job not in self.jobs and self.count_one:
+            (mode,) = self.jobs["count"].values()
+            return {"to_list": lambda t, column: mode(t, column.to_list())}
+        return self.jobs.get(job, {})
+
+
+def _lengths(rows: Any) -> Any:
+    return import_module("awkward").num(rows)
+
+
+def _flat_lengths(offsets: bytes) -> Any:
+    numpy = import_module("numpy")
+    return numpy.diff(numpy.frombuffer(offsets, "u8"))
+
+
+def _gigatoken_file(source: str, **options: Any) -> dict[str, Mode]:
+    def mode(parallel: bool) -> Mode:
+        return lambda t, path: sum_of(
+            t.encode_files(
+                getattr(import_module("gigatoken"), source)([path], **options), parallel=parallel
+            )
+        )
+
+    def sum_of(rows: Any) -> int:
+        return int(import_module("awkward").sum(_lengths(rows)))
+
+    return {"serial": mode(False), "parallel": mode(True)}
+
+
+def _our_file(path: str, *options: str) -> int:
+    """The command, in this process, as the peer's function is."""
+    import contextlib
+    import io
+
+    from fast.cli.main import main
+
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        main(["count", path, *options])
+    return int(output.getvalue())
+
+
+def _requests(t: Any, requests: list[Any]) -> list[int]:
+    return [t.count_tokens(request).total_tokens for request in requests]
+
+
+CONTENDERS = {
+    "gemcount": Contender(
+        "import fast as t; t.count('a')",
+        "t.count(text)",
+        {
+            "count": {"list": lambda t, rows: t.count(rows)},
+            "serial": {"workers=1": lambda t, rows: t.count(rows, workers=1)},
+            "remember": {"cache": lambda t, column: t.count(column, cache=10_000)},
+            "column": {"column": lambda t, column: t.count(column)},
+            "encode": {"list": lambda t, rows: t.encode(rows)},
+            "decode": {"list": lambda t, rows: t.decode(rows)},
+            "split": {"split": lambda t, job: [t.split(text, job[1]) for text in job[0]]},
+            "fits": {"fits": lambda t, job: [t.fits(text, job[1]) for text in job[0]]},
+            "truncate": {"truncate": lambda t, job: [t.truncate(text, job[1]) for text in job[0]]},
+            "text": {"command": lambda t, path: _our_file(path)},
+            "jsonl": {"command": lambda t, path: _our_file(path, "--field=text")},
+            "csv": {"command": lambda t, path: _our_file(path, "--field=text")},
+            "parquet": {"command": lambda t, path: _our_file(path, "--field=text")},
+        },
+    ),
+    "sentencepiece": Contender(
+        f"import sentencepiece; t = sentencepiece.SentencePieceProcessor({MODEL!r})",
+        "len(t.encode(text))",
+        {
+            "count": {"batch": lambda t, rows: list(map(len, t.encode(rows)))},
+            "encode": {"batch": lambda t, rows: t.encode(rows)},
+            "decode": {"batch": lambda t, rows: t.decode(rows)},
+        },
+    ),
+    "gigatoken": Contender(
+        f"import awkward, gigatoken; t = gigatoken.Tokenizer({JSON!r})",
+        "len(t.encode(text))",
+        {
+            "count": {
+                "serial": lambda t, rows: _lengths(t.encode_batch(rows, parallel=False)),
+                "parallel": lambda t, rows: _lengths(t.encode_batch(rows)),
+            },
+            "column": {
+                f"Arrow, parallel={parallel}": lambda t, column, parallel=parallel: _lengths(  # type: ignore[misc]
+                    t.encode_batch(
+                        import_module("awkward").from_arrow(column.to_arrow()), parallel=parallel
+                    )
+                )
+                for parallel in (False, True)
+            },
+            "encode": {
+                "batch": lambda t, rows: t.encode_batch_list(rows, parallel=False),
+                "loop": lambda t, rows: [t.encode(text).tolist() for text in rows],
+            },
+            "decode": {"loop": lambda t, rows: [t.decode(ids).decode() for ids in rows]},
+            "fits": {"encode": lambda t, job: [len(t.encode(text)) <= job[1] for text in job[0]]},
+            "truncate": {
+                "encode, decode": lambda t, job: [
+                    t.decode(t.encode(text)[: job[1]]).decode(errors="ignore") for text in job[0]
+                ]
+            },
+            "text": _gigatoken_file("TextFileSource"),
+            "jsonl": _gigatoken_file("JsonlFileSource", field="text"),
+            "parquet": _gigatoken_file("ParquetFileSource", column="text"),
+        },
+    ),
+    "tokenizers": Contender(
+        f"import tokenizers; t = tokenizers.Tokenizer.from_file({JSON!r}).compile()",
+        "len(t.encode(text, add_special_tokens=False))",
+        {
+            "count": {"batch": lambda t, rows: list(map(len, t.encode_batch(rows, **PLAIN)))},
+            "encode": {"batch": lambda t, rows: [row.ids for row in t.encode_batch(rows, **PLAIN)]},
+            "decode": {"loop": lambda t, rows: list(map(t.decode, rows))},
+        },
+    ),
+    "fastokens": Contender(
+        f"import numpy, fastokens; t = fastokens.Tokenizer.from_file({JSON!r})",
+        "len(t.encode(text))",
+        {
+            "count": {"flat": lambda t, rows: _flat_lengths(t.encode_batch_flat(rows)[1])},
+            "encode": {"loop": lambda t, rows: [t.encode(text).ids for text in rows]},
+            "decode": {"batch": lambda t, rows: t.decode_batch(rows)},
+        },
+    ),
+    "tuetoken": Contender(
+        f"import tuetoken; t = tuetoken.Tokenizer({JSON!r})",
+        "t.count_tokens(text)",
+        {
+            "count": {"batch": lambda t, rows: t.count_tokens_batch(rows)},
+            "encode": {"batch": lambda t, rows: t.encode_ordinary_batch(rows)},
+            "decode": {"batch": lambda t, rows: t.decode_batch(rows)},
+        },
+    ),
+    "tokie": Contender(
+        f"import tokie; t = tokie.Tokenizer.from_json({JSON!r})",
+        "t.count_tokens(text)",
+        {
+            "count": {"batch": lambda t, rows: t.count_tokens_batch(rows)},
+            "encode": {"batch": lambda t, rows: [row.ids for row in t.encode_batch(rows, **PLAIN)]},
+            "decode": {"batch": lambda t, rows: t.decode_batch(rows)},
+        },
+    ),
+    "gemcount.genai": Contender(
+        "from fast.genai import LocalTokenizer; t = LocalTokenizer('gemini-2.5-flash')"
+        "; t.count_tokens('a')",
+        "",
+        {"requests": {"count_tokens": _requests}},
+    ),
+    "google-genai": Contender(
+        "from google.genai import local_tokenizer as sdk"
+        f"; sdk.loader._load_model_proto_bytes = lambda _: open({MODEL!r}, 'rb').read()"
+        "; t = sdk.LocalTokenizer('gemini-2.5-flash'); t.count_tokens('a')",
+        "",
+        {"requests": {"count_tokens": _requests}},
+    ),
+}
