@@ -22,6 +22,7 @@ from reference.vocabulary.origin import resolve
 
 ROOT = Path(__file__).parent.parent
 CPUS = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else [0]
+PEERS = [name for name in CONTENDERS if not name.startswith("gemcount")]
 PEER_SECONDS = 40  # a peer that takes longer is left out of that case
 FINALISTS = 2  # the fastest peer modes of the first round go on to the others
 
@@ -69,15 +70,16 @@ def measure(case: Case, entry: Entry) -> Any:
     return run
 
 
-def time_case(case: Case, rounds: int) -> dict[Entry, list[Any]]:
+def time_case(case: Case, rounds: int, peers: list[str]) -> dict[Entry, list[Any]]:
     """Contenders take turns, so that a slow spell on the machine falls on all of them."""
     Path("input.pickle").write_bytes(pickle.dumps(case.input))
     Path("answer.pickle").write_bytes(pickle.dumps(case.answer))
-    runs = {entry: [run] for entry in entries_for(case) if (run := measure(case, entry))}
-    peers = sorted((entry for entry in runs if not entry.is_ours), key=lambda e: runs[e][0].mean())
+    entries = [entry for entry in entries_for(case) if entry.is_ours or entry.contender in peers]
+    runs = {entry: [run] for entry in entries if (run := measure(case, entry))}
+    ranked = sorted((entry for entry in runs if not entry.is_ours), key=lambda e: runs[e][0].mean())
     for _ in range(rounds - 1 if case.size < 5e9 else 0):
         for entry in runs:
-            if entry not in peers[FINALISTS:] and (run := measure(case, entry)):
+            if entry not in ranked[FINALISTS:] and (run := measure(case, entry)):
                 runs[entry].append(run)
     return runs
 
@@ -87,6 +89,7 @@ def main() -> None:
     add = parser.add_argument
     add("--corpora", type=Path, help="a folder of JSON Lines files (default: Python's own text)")
     add("--groups", nargs="+", choices=GROUPS, default=GROUPS)
+    add("--peers", nargs="*", choices=PEERS, default=PEERS)
     add("--rounds", type=int, default=5, help="fresh processes for each median")
     add("--all-rows", action="store_true", help="also time the rows used for tuning")
     add("--output", type=Path, default=ROOT / "benchmarks/results")
@@ -112,7 +115,7 @@ def main() -> None:
             print(report.heading(group))
             speeds = {}
             for case in getattr(cases, group)():
-                runs = time_case(case, options.rounds)
+                runs = time_case(case, options.rounds, options.peers)
                 print(report.row(case, runs), flush=True)
                 speeds[case.name] = report.best_speeds(case, runs)
                 saved += report.as_benchmarks(f"{group}/{case.name}", runs)
