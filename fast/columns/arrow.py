@@ -15,6 +15,9 @@ from fast.engine import Engine
 from fast.kernel.rows import BATCH_BYTES, BATCH_ROWS, rebased, view_offsets
 from fast.kernel.tables import PADDING
 
+# Arrow's own pool takes tens of megabytes from the system for its first small buffer.
+POOL = pa.system_memory_pool()
+_EMPTY = pa.Array.from_buffers(pa.large_binary(), 1, [None, pa.py_buffer(bytes(16)), pa.py_buffer(b"")])[0]
 _VIEWS = (pa.string_view(), pa.binary_view())
 _NARROW = (pa.string(), pa.binary())
 _TEXT = (*_VIEWS, *_NARROW, pa.large_string(), pa.large_binary(), pa.null())
@@ -65,9 +68,9 @@ def _batches(engine: Engine, array: Any, row: int) -> Iterator[Batch]:
     if array.null_count == len(array):
         yield Batch(PADDING, bytes(8 * (len(array) + 1)), row, 0)
         return
-    array = array.cast(pa.large_binary())
+    array = pc.cast(array, pa.large_binary(), memory_pool=POOL)
     if array.null_count:
-        array = pc.fill_null(array, b"")  # the bytes behind a null may be anything
+        array = pc.coalesce(array, _EMPTY, memory_pool=POOL)  # the bytes behind a null may be anything
     offsets = _offsets(array)
     text = memoryview(array.buffers()[2] or b"").cast("B")[offsets[0] : offsets[-1]]
     if len(text) > BATCH_BYTES and len(array) == 1:

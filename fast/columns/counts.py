@@ -12,6 +12,7 @@ from mypy_extensions import i64
 
 from fast import results
 from fast.columns import kinds
+from fast.columns.arrow import POOL
 from fast.columns.kinds import Coded, Plain
 from fast.engine import Engine
 from fast.kernel.rows import sum_of
@@ -55,12 +56,12 @@ def _value_counts(engine: Engine, form: Coded, workers: Workers, kind: Any) -> A
 
 
 def _column_of(form: Plain, parts: Iterator[vec[i64]], kind: Any) -> Any:
-    buffer = pa.allocate_buffer(form.rows * kind.byte_width)
+    buffer = pa.allocate_buffer(form.rows * kind.byte_width, POOL)
     writer = pa.FixedSizeBufferWriter(buffer)
     for part in filter(len, parts):
         wide = pa.Array.from_buffers(pa.int64(), len(part), [None, pa.py_buffer(part)])
         try:
-            writer.write(wide.cast(kind).buffers()[1])
+            writer.write(pc.cast(wide, kind, memory_pool=POOL).buffers()[1])
         except pa.ArrowInvalid:
             row = writer.tell() // kind.byte_width + pc.index(wide, pc.max(wide)).as_py()
             raise OverflowError(
@@ -68,5 +69,5 @@ def _column_of(form: Plain, parts: Iterator[vec[i64]], kind: Any) -> Any:
                 "use `total`, or count that row as a str"
             ) from None
     valid = form.valid()
-    validity = valid.buffers()[1] if valid.false_count else None
+    validity = valid.buffers()[1] if valid is not None and valid.false_count else None
     return pa.Array.from_buffers(kind, form.rows, [validity, buffer])

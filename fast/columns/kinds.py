@@ -20,7 +20,7 @@ from reference.inputs import is_one_row
 class Plain(NamedTuple):
     batches: Callable[[Engine], Iterator[batches.Batch]]
     expected: float  # batches
-    valid: Callable[[], Any]  # an Arrow array of whether each row has a value
+    valid: Callable[[], Any]  # an Arrow array of whether each row has a value; None if all have
     rows: int
 
 
@@ -58,7 +58,7 @@ def _plain(column: Any) -> Plain:
     return Plain(
         lambda engine: arrow.of_arrays(engine, column.chunks),
         _bytes_in(column) / BATCH_BYTES,
-        lambda: pc.is_valid(column).combine_chunks(),
+        lambda: pc.is_valid(column).combine_chunks() if column.null_count else None,
         len(column),
     )
 
