@@ -54,7 +54,7 @@ def measure(case: Case, entry: Entry) -> Any:
     try:
         done = subprocess.run(
             command,
-            env=os.environ | {"PYTHONPATH": str(ROOT), "TOKIE_NO_COMPILED_CACHE": "1"},
+            env=os.environ | {"TOKIE_NO_COMPILED_CACHE": "1"},
             capture_output=True,
             text=True,
             timeout=None if entry.is_ours else PEER_SECONDS,

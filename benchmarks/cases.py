@@ -8,9 +8,10 @@ import json
 import random
 import shlex
 import sys
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import accumulate, cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -112,6 +113,7 @@ class Cases:
 
     def cores(self) -> Iterator[Case]:
         mix, size = self._mix, size_of(self._mix)
+        ends = list(accumulate(len(row.encode()) for row in mix))
         yield Case(f"mix, {size / MB:.0f} MB", "count", mix, self._mix_counts, size, self._cores)
         for name, wanted in [
             ("1 KB", 1000),
@@ -121,8 +123,8 @@ class Cases:
             ("100 MB", 100 * MB),
             ("400 MB", 400 * MB),
         ]:
-            rows = len(mix) * wanted // size + 1
-            some, counts = (list(islice(cycle(items), rows)) for items in (mix, self._mix_counts))
+            rows = bisect(ends, wanted % size) + len(mix) * (wanted // size) or 1
+            some, counts = list(islice(cycle(mix), rows)), list(islice(cycle(self._mix_counts), rows))
             yield Case(
                 f"list, {name}",
                 "count",
@@ -132,7 +134,7 @@ class Cases:
                 self._cores,
                 False,
                 ("serial",),
-            )  # type: ignore[arg-type]
+            )
 
     def start(self) -> Iterator[Case]:
         def script(name: str, text: str) -> str:

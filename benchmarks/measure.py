@@ -94,7 +94,7 @@ def main() -> None:
     runner = pyperf.Runner()
     runner.parse_args()  # sets the affinity before any thread pool is sized
     output, runner.args.output = runner.args.output, None
-    facts = {}
+    facts: dict[str, str] = {}
 
     def timed(_: int) -> float:
         seconds, result, peak = (

@@ -63,7 +63,7 @@ def row(case: Case, runs: Runs) -> str:
     for entry in _ranked(runs):
         if entry != ours:
             others.setdefault(entry.contender, entry)
-    rival, *rest = [*others.values(), None]
+    rival, rest = next(iter(others.values()), None), list(others.values())[1:]
     times = sorted(run.mean() for run in runs[ours])
     cells = [
         case.name,
@@ -72,7 +72,7 @@ def row(case: Case, runs: Runs) -> str:
         f"{max(int(run.get_metadata()['peak_kib']) for run in runs[ours]) * 1024 / MB:.0f}",
         described(rival) if rival else "",
         f"{_seconds(runs[rival]) / _seconds(runs[ours]):.2f}" if rival else "",
-        ", ".join(described(entry) for entry in rest if entry),
+        ", ".join(map(described, rest)),
     ]
     return f"| {' | '.join(cells)} |"
 

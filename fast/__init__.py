@@ -56,6 +56,9 @@ def count(
 ) -> Any: ...
 def count(texts: Any, model: Model = DEFAULT, *, workers: int | None = None, cache: int = 0) -> Any:
     """The tokens in a text; a list of counts for an iterable; a UInt32 column for a column."""
+    tokenizer = _named.get(model) if type(model) is str else None
+    if tokenizer and workers is None and cache == 0:  # keywords cost a fifth of a short call
+        return tokenizer.count(texts)
     return _tokenizer(model).count(texts, workers=workers, cache=cache)
 
 

@@ -41,6 +41,11 @@ def fits(engine: Engine, text: Text, limit: int) -> bool:
     return True
 
 
+def plainly_fits(engine: Engine, text: Text, limit: int) -> bool:
+    """Tries the quick answer first, for a text short enough that it is likely."""
+    return not text or (len(text) <= _CHARACTERS_PER_TOKEN * limit and fits(engine, text, limit))
+
+
 class Window:
     """Part of a text as plain characters, whether the text is bytes or holds surrogates."""
 

@@ -8,7 +8,7 @@ from typing import Any, AnyStr, overload
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from fast import batches, results
+from fast import batches, budgets, results
 from fast.engine import shared_engine
 from fast.kernel.rows import BATCH_BYTES, sum_of
 from fast.workers.schedule import Workers
@@ -179,18 +179,16 @@ class Tokenizer:
 
     def fits(self, text: Text, max_tokens: int) -> bool:
         """Whether the text has at most `max_tokens` tokens. Stops reading as soon as it knows."""
-        from fast import budgets
-
         limit = whole_number("max_tokens", max_tokens, 0)
         return not _sliceable(text) or budgets.fits(self.engine, text, limit)
 
     def truncate(self, text: AnyStr, max_tokens: int) -> AnyStr:
         """The longest prefix, in whole characters, that has at most `max_tokens` tokens."""
-        from fast import budgets
-
         limit = whole_number("max_tokens", max_tokens, 0)
         whole: AnyStr = _sliceable(text)
-        return whole[: budgets.longest_prefix(self.engine, whole, limit)] if whole else whole
+        if budgets.plainly_fits(self.engine, whole, limit):
+            return whole
+        return whole[: budgets.longest_prefix(self.engine, whole, limit)]
 
     def split(self, text: AnyStr, max_tokens: int, overlap: int = 0) -> list[AnyStr]:
         """Chunks of at most `max_tokens` tokens, ending at paragraphs, sentences or words.
@@ -198,19 +196,19 @@ class Tokenizer:
         Each chunk repeats at most `overlap` tokens of the one before. With none, they join back
         to the text.
         """
-        from fast import budgets
-
         limit = whole_number("max_tokens", max_tokens, 1)
         if whole_number("overlap", overlap, 0) >= limit:
             raise ValueError(f"overlap ({overlap}) must be less than max_tokens ({limit})")
         text = _sliceable(text)
+        if budgets.plainly_fits(self.engine, text, limit):
+            return [text] if text else []
         spans = budgets.chunk_spans(self.engine, text, limit, int(overlap))
         return [text[start:end] for start, end in spans]
 
 
 def _is_column(value: object) -> bool:
     """Whether this comes from Polars, Arrow or pandas, without importing any of them."""
-    return any(
+    return type(value) not in (list, str, bytes) and any(
         kind.__module__.partition(".")[0] in ("polars", "pyarrow", "pandas")
         for kind in type(value).__mro__
     )

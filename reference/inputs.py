@@ -45,6 +45,8 @@ def as_text(value: object, row: int) -> str:
 
 def whole_number(name: str, value: Any, least: int) -> int:
     """Check an integer option."""
+    if type(value) is int and value >= least:
+        return value
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if value < least:

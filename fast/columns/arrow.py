@@ -17,7 +17,9 @@ from fast.kernel.tables import PADDING
 
 # Arrow's own pool takes tens of megabytes from the system for its first small buffer.
 POOL = pa.system_memory_pool()
-_EMPTY = pa.Array.from_buffers(pa.large_binary(), 1, [None, pa.py_buffer(bytes(16)), pa.py_buffer(b"")])[0]
+_EMPTY = pa.Array.from_buffers(
+    pa.large_binary(), 1, [None, pa.py_buffer(bytes(16)), pa.py_buffer(b"")]
+)[0]
 _VIEWS = (pa.string_view(), pa.binary_view())
 _NARROW = (pa.string(), pa.binary())
 _TEXT = (*_VIEWS, *_NARROW, pa.large_string(), pa.large_binary(), pa.null())
@@ -70,7 +72,9 @@ def _batches(engine: Engine, array: Any, row: int) -> Iterator[Batch]:
         return
     array = pc.cast(array, pa.large_binary(), memory_pool=POOL)
     if array.null_count:
-        array = pc.coalesce(array, _EMPTY, memory_pool=POOL)  # the bytes behind a null may be anything
+        array = pc.coalesce(
+            array, _EMPTY, memory_pool=POOL
+        )  # the bytes behind a null may be anything
     offsets = _offsets(array)
     text = memoryview(array.buffers()[2] or b"").cast("B")[offsets[0] : offsets[-1]]
     if len(text) > BATCH_BYTES and len(array) == 1:

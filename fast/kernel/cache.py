@@ -161,7 +161,7 @@ class Cache:
         return kept
 
     def store(self, block: Block, index: i64, count: i64, place: i32) -> None:
-        """Remember a missed unit, in place of the older entry of its set."""
+        """Remember a missed unit in place of its set's older entry. A second use makes it hot."""
         a, b = block.keys[4 * index], block.keys[4 * index + 1]
         if a == 0:
             return
@@ -178,7 +178,6 @@ class Cache:
         main[at + 1] = b
         main[at + 2] = block.keys[4 * index + 2]
         main[at + 3] = block.keys[4 * index + 3] | u64(count)
-        self._store_hot(a, b, count, place)
 
     def _store_hot(self, a: u64, b: u64, count: i64, place: i32) -> None:
         """Takes a main key's first words. An unknown or long unit goes to a spare entry."""

@@ -27,7 +27,7 @@ def token_ends(tables: Tables, ids: vec[i32]) -> vec[i64]:
     at: i64 = 0
     for index in range(len(ids)):
         width = i64(widths[i64(ids[index])])
-        ends[index] = at if width else -1
+        ends[index] = at | -i64(width == 0)
         at += width
     ends[len(ids)] = at
     return ends
@@ -123,8 +123,7 @@ class Chunker:
                 while (
                     end > floor and best < _PARAGRAPH and (2 * end > floor + furthest or not best)
                 ):
-                    quality = _quality(self.text, ends[end]) if ends[end] > 0 else 0
-                    if quality > best:
+                    if ends[end] > 0 and (quality := _quality(self.text, ends[end])) > best:
                         chosen, best = end, quality
                     end -= 1
             if self._fits(start, chosen, self.limit):

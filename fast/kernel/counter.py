@@ -48,13 +48,11 @@ class Counter:
 
     def count_text(self, text: str) -> i64:
         data = utf8(text)
-        counts, _ = self.run(data + PADDING, vec[i64]([0, len(data)]), False)
-        return counts[0]
+        return self.run(data + PADDING, vec[i64]([0, len(data)]), False)[0][0]
 
     def encode_text(self, text: str, continues: bool) -> vec[i32]:
         data = utf8(text)
-        _, ids = self.run(data + PADDING, vec[i64]([0, len(data)]), continues)
-        return ids
+        return self.run(data + PADDING, vec[i64]([0, len(data)]), continues)[1]
 
     def _walk(self, data: bytes, offsets: vec[i64], counts: vec[i64]) -> None:
         cuts = self.block.cuts

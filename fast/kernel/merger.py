@@ -46,10 +46,14 @@ def read_character(word: i64) -> tuple[i64, i64]:
         code = (word & 0xF) << 12 | word >> 2 & 0xFC0 | word >> 16 & 0x3F
         if code >= 0x800 and code >> 11 != 0x1B:
             return code, 3
-    elif word & 0xC0C0C0F8 == 0x808080F0:
+    return _four_byte_character(word), 4
+
+
+def _four_byte_character(word: i64) -> i64:
+    if word & 0xC0C0C0F8 == 0x808080F0:
         code = (word & 7) << 18 | word << 4 & 0x3F000 | word >> 10 & 0xFC0 | word >> 24 & 0x3F
         if 0x10000 <= code <= 0x10FFFF:
-            return code, 4
+            return code
     raise InvalidUtf8
 
 
@@ -87,6 +91,7 @@ class Merger:
         self.questions = vec[u64]([0] * CELLS)
         self.slots = vec[i32]([0] * CELLS)
         self.asked: i64 = 0
+        self.touched: u64 = 0  # never read; it keeps the C compiler from dropping a prefetch
 
     def clear(self) -> None:
         self.jobs = 0
@@ -171,7 +176,7 @@ class Merger:
             self._merge(active)
 
     def _answer(self) -> None:
-        """Look up the pairs. Two short loops keep more cache misses in flight than one long."""
+        """Look up the pairs. Short loops keep more cache misses in flight than one long."""
         pilots, entries = self.tables.merges.pilots, self.tables.merges.slots
         ranks, offers = self.tables.ranks, self.offers
         questions, slots, asked = self.questions, self.slots, self.asked
@@ -179,6 +184,10 @@ class Merger:
         assert asked <= CELLS
         for index in range(asked):
             slots[index] = i32(slot_of(pilots, questions[index]) & (len(entries) - 1) & 0xFFFFFF)
+        touched: u64 = 0
+        for index in range(asked):  # a prefetch, as in Cache.probe_main
+            touched |= entries[i64(slots[index])]
+        self.touched = touched
         for index in range(asked):
             question = questions[index]
             rank = value_in(entries[i64(slots[index])], question)

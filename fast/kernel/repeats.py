@@ -76,10 +76,12 @@ class Repeats:
         first = _hash(data, start, end) * size >> 31
         if _equal(data, start, end, self.rows[first]):
             return first
-        second = first + 1 if first + 1 < size else 0
+        second = (first + 1) % size
         if _equal(data, start, end, self.rows[second]):
             return second
-        return ~second if self.rows[first] and not self.rows[second] else ~first
+        if len(self.rows[first]) and not len(self.rows[second]):
+            return ~second
+        return ~first
 
     def _store(self, data: bytes, start: i64, end: i64, count: i64) -> None:
         slot = ~self._slot(data, start, end)

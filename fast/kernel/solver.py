@@ -49,7 +49,7 @@ class Solver:
         while misses:
             self.cache.make_keys(data, block, misses)
             unknown = self.cache.probe_main(block, misses)
-            misses = self._merge_unknown(data, block, unknown, first_round) if unknown else 0
+            misses = self._merge_unknown(data, block, unknown, first_round) if unknown else unknown
             first_round = False
 
     def _merge_unknown(self, data: bytes, block: Block, unknown: i64, may_defer: bool) -> i64:
@@ -119,4 +119,6 @@ class Solver:
             else:
                 for byte in chr(symbol - UNKNOWN).encode():
                     self.ids = append(self.ids, self.tables.byte_ids[byte])
-        return 1 if symbol < UNKNOWN else fallback_bytes(symbol)
+        if symbol < UNKNOWN:
+            return 1
+        return fallback_bytes(symbol)

@@ -87,11 +87,12 @@ class Windows:
 
     def _start_of(self, anchor: i64, data: bytes, reached: i64) -> i64:
         """Where a symbol starts, found by stepping back over the characters from it on."""
-        at = reached
+        characters: i64 = 0
         for index in range(anchor, self.size):
             symbol = i64(self.symbols[index])
-            for _ in range(i64(self.merger.tables.widths[symbol]) if symbol < UNKNOWN else 1):
-                at -= 1
-                while data[at] & 0xC0 == 0x80:
-                    at -= 1
+            characters += i64(self.merger.tables.widths[symbol]) if symbol < UNKNOWN else i64(1)
+        at = reached
+        while characters:
+            at -= 1
+            characters -= i64(data[at] & 0xC0 != 0x80)
         return at
