@@ -124,7 +124,10 @@ class Cases:
             ("400 MB", 400 * MB),
         ]:
             rows = bisect(ends, wanted % size) + len(mix) * (wanted // size) or 1
-            some, counts = list(islice(cycle(mix), rows)), list(islice(cycle(self._mix_counts), rows))
+            some, counts = (
+                list(islice(cycle(mix), rows)),
+                list(islice(cycle(self._mix_counts), rows)),
+            )
             yield Case(
                 f"list, {name}",
                 "count",

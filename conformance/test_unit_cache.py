@@ -34,7 +34,7 @@ def colliding_words(count):
 
 
 def test_units_that_share_a_set(gemma3):
-    gemma3.check(fast, ["".join(random.Random(1).choices(colliding_words(4), k=20_000))])
+    gemma3.check(fast, ["".join(random.Random(1).choices(colliding_words(6), k=20_000))])
 
 
 def test_eviction_and_starting_again(gemma3):

@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i32, i64, u64
 
-from fast.kernel.cache import MAIN_KEY, MAIN_WORDS, Block, Cache
+from fast.kernel.cache import LONGEST_KEY, MAIN_WORDS, Block, Cache
 from fast.kernel.cuts import MAX_CUTS
 from fast.kernel.merger import MAX_JOBS, Merger, cell_after, fallback_bytes, symbol_in
 from fast.kernel.pairs import NONE
@@ -65,7 +65,7 @@ class Solver:
             if end - start > _LONG_UNIT:
                 self._merge_long(data, block, unit)
                 continue
-            if may_defer and end - start <= MAIN_KEY:
+            if may_defer and end - start <= LONGEST_KEY:
                 claim = i64(block.sets[index]) & (_CLAIMS - 1)
                 if self.claims[claim] == self.blocks:
                     self.deferred[deferred] = i32(unit)
