@@ -139,6 +139,10 @@ def test_files_as_users_save_them(name, content, gemma3):
     )
 
 
+def test_whitespace_is_a_value():
+    assert row_counts(save("a.csv", 'text\n \n"\n"\n""\n\nhi\n')) == [1, 1, 0, 1]
+
+
 def test_a_lone_surrogate_in_json():
     assert row_counts(stdin=b'{"text": "a\\ud83e"}') == [2]
 
@@ -162,6 +166,8 @@ MANY = LINES.encode() * 20_000
         ("a.jsonl", b'{"text": ["a"]}', "line 1: the field 'text' holds an array"),
         ("a.jsonl", b'{"Text": "a", "TEXT": "b"}', "more than one field"),
         ("a.json", b'[{"text": "a"}]', "holds an array"),
+        ("a.json", b'[\n{"text": "a"}\n]', "converts an array"),
+        ("a.jsonl", LINES.replace("\n", "\r").encode(), "not CR"),
         ("a.jsonl", LINES.encode() + b'{"text": "caf\xe9"}', "line 3: its byte 13"),
         ("a.csv", b"id,body\n1,text\n", "the fields are 'id', 'body'"),
         ("a.csv", b"id;body\n1;a\n", "the fields are 'id', 'body'"),
@@ -203,6 +209,12 @@ def test_a_line_beyond_the_limit(suffix, monkeypatch):
     data = LINES.encode() + serialize("jsonl", ["a" * 2_000_000])
     path = save(f"a.jsonl{suffix}", COMPRESS[suffix](data))
     assert "line 3: it is longer than" in refusal("count", path, "--field=text", "--workers=1")
+
+
+@pytest.mark.parametrize("options", [[], ["--field=text"]])
+def test_a_file_that_shrinks_gives_no_total(options, monkeypatch):
+    monkeypatch.setattr("os.path.getsize", lambda _: len(LINES) + 100)
+    assert "became shorter" in refusal("count", save("a.jsonl", LINES), *options)
 
 
 def test_folders(tmp_path):

@@ -65,13 +65,15 @@ def test_a_damaged_file_is_rebuilt(file, damage):
 
 
 @posix_only
-@pytest.mark.parametrize("who", ["file", "folder", "owner"])
+@pytest.mark.parametrize("who", ["file", "folder", "owner", "link"])
 def test_tables_that_others_could_write_are_not_used(file, who, monkeypatch):
     forge(file)
     if who == "owner" and os.geteuid() == 0:
         os.chown(file, 12345, -1)
     elif who == "owner":
         monkeypatch.setattr(os, "geteuid", lambda: 12345)
+    elif who == "link":
+        file.symlink_to(file.rename(file.parent.parent / "an upload"))
     else:
         (file if who == "file" else file.parent).chmod(0o777)
     assert count_afresh() == 1
@@ -111,7 +113,7 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 print(fast.count("Hello, world!"), fast.decode([23391]))
 """
     assert python(script, GEMCOUNT_CACHE=tmp_path / "cache") == "4 hello"
-    assert os.listdir(tmp_path / "cache") == []
+    assert os.listdir(tmp_path / "cache/tables") == []
 
 
 def test_a_read_only_cache(file, monkeypatch):
@@ -122,6 +124,14 @@ def test_a_read_only_cache(file, monkeypatch):
     monkeypatch.setattr(os, "makedirs", refuse)
     assert count_afresh() == 1
     assert not file.exists()
+
+
+@posix_only
+def test_without_a_writable_home_the_cache_is_temporary(tmp_path):
+    (tmp_path / "home").write_text("not a folder")
+    settings = {"HOME": tmp_path / "home", "TMPDIR": tmp_path, "XDG_CACHE_HOME": ""}
+    assert python("import fast; print(fast.count('hi'))", GEMCOUNT_CACHE="", **settings) == "1"
+    assert len(list(tmp_path.glob(f"gemcount-{os.geteuid()}/tables/*"))) == 1
 
 
 def test_a_file_appears_whole_or_not_at_all(tmp_path):
@@ -137,4 +147,4 @@ def test_eight_processes_on_an_empty_cache(tmp_path):
     environment = os.environ | {"GEMCOUNT_CACHE": str(tmp_path / "cache")}
     started = [subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) for _ in range(8)]
     assert [int(process.communicate()[0]) for process in started] == [5] * 8
-    assert [path.suffix for path in (tmp_path / "cache").iterdir()] == [".tables"]
+    assert [path.suffix for path in (tmp_path / "cache/tables").iterdir()] == [".tables"]

@@ -195,6 +195,33 @@ print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
     assert python(script) == "4"
 
 
+@posix_only
+def test_a_fork_while_another_thread_counts():
+    script = """
+import os, signal, fast
+fast.count("a")
+fast.Tokenizer().engine.counter.lock.acquire()  # as a thread in mid-count holds it
+if not (child := os.fork()):
+    signal.alarm(20)
+    os._exit(fast.count("Hello, world!"))
+print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+"""
+    assert python(script) == "4"
+
+
+def test_a_worker_of_another_version_takes_no_task():
+    script = (
+        ROWS
+        + """
+import fast.workers.process
+fast.workers.process.STAMP = "before an upgrade"
+assert fast.count(rows, workers=2) == right
+print(workers()[0].process.wait(20), workers()[0].answered)
+"""
+    )
+    assert python(script) == "1 0"
+
+
 def test_many_threads_on_one_tokenizer(many, texts):
     rows, right = many
     tokenizer = fast.Tokenizer()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from _thread import RLock  # `threading` adds a millisecond to start-up
 from collections.abc import Callable
 from functools import lru_cache
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _loading = RLock()
+_engines: weakref.WeakSet[Engine] = weakref.WeakSet()
 forked = False  # whether this process is a fork of one that had imported gemcount
 
 
@@ -44,6 +46,7 @@ class Engine:
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
         self._repeats: Repeats | None = None
+        _engines.add(self)
 
     @Once
     def tables(self) -> Tables:
@@ -88,6 +91,16 @@ class Engine:
             repeats = self._repeats = Repeats(size)
         return repeats
 
+    def after_fork(self) -> None:
+        """Let go of the parent's workers, and of whatever one of its other threads was using."""
+        loaded = vars(self)
+        self._repeats = None
+        if "pool" in loaded:
+            loaded.pop("pool").disown()
+        if any(loaded[name].lock.locked() for name in ("counter", "encoder") if name in loaded):
+            for name in ("tables", "counter", "encoder"):
+                loaded.pop(name, None)
+
 
 _PINNED = {name: Engine(Origin(name, sha256)) for name, sha256 in SHA256.items()}
 _recent = lru_cache(maxsize=8)(Engine)
@@ -102,6 +115,8 @@ def _after_fork() -> None:
     global _loading, forked
     _loading = RLock()  # another thread may have held it
     forked = True
+    for engine in _engines:
+        engine.after_fork()
 
 
 if hasattr(os, "register_at_fork"):

@@ -27,7 +27,9 @@ MAX_BYTES = 2**27
 
 
 def path_of(sha256: str, kind: str) -> str:
-    return os.path.join(cache.folder(), f"{sha256}-{FORMAT}-{STAMP}-{sys.byteorder}.{kind}")
+    return os.path.join(
+        cache.folder(), "tables", f"{sha256}-{FORMAT}-{STAMP}-{sys.byteorder}.{kind}"
+    )
 
 
 def load(
@@ -53,27 +55,35 @@ def _checksum(path: str, parts: list[bytes | memoryview]) -> bytes:
 
 
 def _read(path: str) -> memoryview:
-    # O_NONBLOCK, or a named pipe in the file's place would block for ever.
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
-    try:
+    with contextlib.ExitStack() as descriptors:
+        descriptor = _open_if_private(path, descriptors)
         status = os.fstat(descriptor)
         if not (stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES):
             raise ValueError("not a table file")
-        if not _only_we_can_write(path, status):
-            raise ValueError("another user could have written it")
         # Mapped, not read: one copy fewer. We replace these files, and never shorten them.
         data = memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
-    finally:
-        os.close(descriptor)
     if data[:8] != _checksum(path, [data[8:]]):
         raise ValueError("damaged")
     return data[8:]
 
 
-def _only_we_can_write(path: str, status: os.stat_result) -> bool:
-    if sys.platform == "win32":  # which has no owner in `status`; a home folder is private there
-        return os.path.realpath(path).startswith(os.path.realpath(os.path.expanduser("~")) + os.sep)
-    return all(
-        item.st_uid in (os.geteuid(), 0) and not item.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
-        for item in (status, os.stat(os.path.dirname(path)))
-    )
+def _open_if_private(path: str, descriptors: contextlib.ExitStack) -> int:
+    """Raises PermissionError if another user could have written the file or put it there."""
+    if sys.platform == "win32":  # which tells no owner; a home folder is private there
+        if not os.path.realpath(path).startswith(
+            os.path.realpath(os.path.expanduser("~")) + os.sep
+        ):
+            raise PermissionError(path)
+        descriptor = os.open(path, os.O_RDONLY)
+        descriptors.callback(os.close, descriptor)
+        return descriptor
+    opened = None
+    for name in os.path.split(path):  # the folder, then the file in that very folder
+        # O_NONBLOCK, or a named pipe in the place of either would block for ever.
+        opened = os.open(name, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW, dir_fd=opened)
+        descriptors.callback(os.close, opened)
+        status = os.fstat(opened)
+        if status.st_uid not in (os.geteuid(), 0) or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+            raise PermissionError(path)
+    assert opened is not None
+    return opened

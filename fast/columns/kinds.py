@@ -58,7 +58,7 @@ def _plain(column: Any) -> Plain:
     return Plain(
         lambda engine: arrow.of_arrays(engine, column.chunks),
         _bytes_in(column) / BATCH_BYTES,
-        lambda: pc.is_valid(column).combine_chunks() if column.null_count else None,
+        lambda: pa.concat_arrays(pc.is_valid(column).chunks) if column.null_count else None,
         len(column),
     )
 
@@ -70,12 +70,11 @@ def _bytes_in(column: Any) -> int:
     return size * len(column) // max(len(sample), 1)
 
 
-def _coded(codes: Any, values_of: Callable[[Any], Plain]) -> Coded:
-    """`codes` index a list of categories, of which `values_of` fetches some."""
-    used = pc.unique(codes).drop_null()
+def _coded(codes: Any, used: Any, values: Plain) -> Coded:
+    """`used` lists the distinct codes, and `values` what each stands for."""
     step = max(64 * BATCH_ROWS, len(used))  # each slice indexes `used` afresh
     return Coded(
-        values_of(used),
+        values,
         lambda: (
             pc.index_in(pa.concat_arrays(codes.slice(at, step).chunks), used)
             for at in range(0, len(codes), step)
@@ -116,7 +115,8 @@ def _of_polars(pl: Any, series: Any) -> Plain | Coded:
         # Exporting the column itself would copy every category that Polars knows.
         used = series.unique(maintain_order=True).drop_nulls()
         codes = pa.chunked_array(series.to_physical())
-        return _coded(codes, lambda _: _plain(pa.chunked_array(used.cast(pl.String))))
+        values = _plain(pa.chunked_array(used.cast(pl.String)))
+        return _coded(codes, used.to_physical().to_arrow(), values)
     if series.dtype == pl.Null:
         return _plain(pa.chunked_array([pa.nulls(len(series))]))
     if series.dtype not in (pl.String, pl.Binary):
@@ -126,11 +126,10 @@ def _of_polars(pl: Any, series: Any) -> Plain | Coded:
 
 def _of_pandas(pd: Any, series: Any) -> Plain | Coded:
     if isinstance(series.dtype, pd.CategoricalDtype):
-        codes = series.array.codes
-        return _coded(
-            pa.chunked_array([pa.array(codes, mask=codes < 0)]),
-            lambda used: _of_objects(pd.Series(series.array.categories.take(used.to_numpy()))),
-        )
+        codes = pa.chunked_array([pa.array(series.array.codes, mask=series.array.codes < 0)])
+        used = pc.unique(codes).drop_null()
+        values = _of_objects(pd.Series(series.array.categories.take(used.to_numpy())))
+        return _coded(codes, used, values)
     if isinstance(series.array, pd.arrays.ArrowExtensionArray):
         return _of_arrow(series.array.__arrow_array__())
     return _of_objects(series)

@@ -29,7 +29,7 @@ def values(source: Input, reading: Reading, kind: str) -> Iterator[str]:
     last_line = 0
     try:
         for row in reader:
-            if len(row) == width and row[column].strip():
+            if len(row) == width and (row[column] or width == 1):
                 yield row[column]
             elif "".join(row).strip():
                 if len(row) < width or "".join(row[len(header) :]).strip():

@@ -129,6 +129,14 @@ class Input:
         return self.error(not_encoded(f"byte {offset}", reading.encoding))
 
 
+def read_range(file: BinaryIO, start: int, stop: int) -> bytes:
+    file.seek(start)
+    data = file.read(stop - start)
+    if len(data) < stop - start:
+        raise OSError(0, "it became shorter while it was being counted; try again", file.name)
+    return data
+
+
 def not_encoded(place: str, encoding: str) -> str:
     return (
         f"{place} is not valid {encoding.upper()}; if this is text, "

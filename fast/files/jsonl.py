@@ -12,10 +12,12 @@ import orjson
 
 from fast import batches, results
 from fast.engine import Engine
-from fast.files.inputs import LineError, match_field, no_field, not_encoded
+from fast.files.inputs import LineError, match_field, no_field, not_encoded, read_range
 from fast.workers.schedule import Workers
 
 MAX_LINE_BYTES = 1 << 29
+_ONE_A_LINE = "JSON Lines has one whole object on each line"
+_FROM_ARRAY = "`jq -c '.[]'` converts an array"
 _TOO_LONG = f"it is longer than the limit of {MAX_LINE_BYTES >> 20} MiB; split it into records"
 
 
@@ -39,7 +41,7 @@ def count_range(engine: Engine, path: str, start: int, stop: int, field: str) ->
         if start:
             file.seek(start - 1)
             file.readline(stop - start + 1)
-        data = file.read(stop - file.tell())
+        data = read_range(file, min(file.tell(), stop), stop)
         if data and not data.endswith(b"\n"):
             data += file.readline(MAX_LINE_BYTES + 1)
     return count_lines(engine, data, field)
@@ -75,11 +77,12 @@ def _record(line: bytes, number: int) -> Any:
         raise LineError(number, not_encoded(f"its byte {error.start}", "utf-8")) from None
     except (ValueError, RecursionError) as error:
         where = re.sub(r"line 1 (column \d+).*", r"\1", str(error))
-        raise LineError(
-            number,
-            f"it is not JSON ({where}). JSON Lines has one whole object on each line; "
-            "mend or remove this one, or name another --format",
-        ) from None
+        advice = "mend or remove this one, or name another --format"
+        if line.startswith(b"["):
+            advice = _FROM_ARRAY
+        elif b"\r" in line:
+            advice = "save the file with LF or CRLF line ends, not CR"
+        raise LineError(number, f"it is not JSON ({where}). {_ONE_A_LINE}; {advice}") from None
 
 
 def _value(record: Any, field: str, number: int) -> str | None:
@@ -87,7 +90,7 @@ def _value(record: Any, field: str, number: int) -> str | None:
         raise LineError(
             number,
             f"it holds {_kind(record)}, not an object with the field {field!r}. "
-            "JSON Lines has one object on each line (`jq -c '.[]'` converts an array)",
+            f"{_ONE_A_LINE}; {_FROM_ARRAY}",
         )
     names = list(record)
     if len(found := match_field(field, names)) != 1:

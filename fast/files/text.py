@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from fast import batches
 from fast.engine import Engine
+from fast.files.inputs import read_range
 from fast.kernel.cuts import first_cut
 from reference.errors import NotUtf8Error
 
@@ -24,7 +25,7 @@ def count_range(engine: Engine, path: str, start: int, stop: int, size: int) -> 
         text_start = 3 if file.read(3) == codecs.BOM_UTF8 else 0
         first = _next_cut(engine, file, start, stop, size) if start else text_start
         last = _next_cut(engine, file, stop, size, size) if first < stop else first
-        data = _read(file, first, last)
+        data = read_range(file, first, last)
     try:
         return batches.count_batch(engine, batches.of_part(data, 0, start and first))
     except NotUtf8Error as error:
@@ -34,15 +35,7 @@ def count_range(engine: Engine, path: str, start: int, stop: int, size: int) -> 
 def _next_cut(engine: Engine, file: BinaryIO, start: int, stop: int, size: int) -> int:
     """The first cut in a range, or else its end."""
     for at in range(start, stop, _READ_ON):
-        data = _read(file, at - _MARGIN, min(at + _READ_ON + _MARGIN, size))
+        data = read_range(file, at - _MARGIN, min(at + _READ_ON + _MARGIN, size))
         if (cut := first_cut(engine.tables, data, _MARGIN)) >= 0:
             return min(at - _MARGIN + cut, stop)
     return stop
-
-
-def _read(file: BinaryIO, start: int, stop: int) -> bytes:
-    file.seek(start)
-    data = file.read(stop - start)
-    if len(data) < stop - start:
-        raise OSError(0, "it became shorter while it was being counted", file.name)
-    return data

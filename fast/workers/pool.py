@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import weakref
 from _thread import allocate_lock
 from typing import TYPE_CHECKING
@@ -16,8 +15,6 @@ if TYPE_CHECKING:
     from fast.workers.process import Worker
     from fast.workers.schedule import Job
 
-_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
-
 
 class Pool:
     def __init__(self, tables: Tables) -> None:
@@ -29,7 +26,6 @@ class Pool:
         self.workers: list[Worker] = []
         self.work_seen = 0.0  # seconds of large calls since the pool was last without workers
         weakref.finalize(self, _stop, self.workers)
-        _pools.add(self)
 
     def claim(self) -> bool:
         """One call at a time has the workers. The others run in their own thread."""
@@ -84,18 +80,8 @@ class Pool:
         for worker in self.workers:
             worker.disown()
         self.workers.clear()
-        self._lock = allocate_lock()
 
 
 def _stop(workers: list[Worker]) -> None:
     while workers:
         workers.pop().stop()
-
-
-def _after_fork() -> None:
-    for pool in _pools:
-        pool.disown()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)

@@ -12,14 +12,15 @@ import subprocess
 import sys
 from collections import deque
 
+from fast.compiled import STAMP
 from fast.workers import serve
 from fast.workers.memory import Shared, attach
 from fast.workers.schedule import Job
 
 _ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _PROGRAM = (
-    "import sys; sys.path[:] = sys.argv[4:]; "
-    "from fast.workers.serve import main; main(*sys.argv[1:4])"
+    "import sys; sys.path[:] = sys.argv[5:]; "
+    "from fast.workers.serve import main; main(*sys.argv[1:5])"
 )
 _disowned: list[object] = []  # a Popen that is collected warns, and tries to reap its process
 
@@ -31,12 +32,12 @@ class Worker:
         path = [entry for entry in sys.path if os.path.isabs(entry)]
         if _ROOT not in path:
             path.insert(0, _ROOT)
+        arguments = [STAMP, image.name, str(image.size), shared.name]
         # The reading end stays open here too, so writing to a dead worker never raises SIGPIPE.
         self._pipe = [open(end, mode, 0) for end, mode in zip(os.pipe(), ["rb", "wb"], strict=True)]  # noqa: SIM115
         try:
             self.process = subprocess.Popen(
-                [sys.executable, "-S", "-c", _PROGRAM, image.name, str(image.size), shared.name]
-                + path,
+                [sys.executable, "-S", "-c", _PROGRAM, *arguments, *path],
                 bufsize=0,
                 stdin=self._pipe[0],
                 stdout=subprocess.PIPE,

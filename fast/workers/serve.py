@@ -15,6 +15,7 @@ import sys
 from importlib import import_module
 
 from fast import image
+from fast.compiled import STAMP
 from fast.engine import Engine
 from fast.kernel.tables import FORMATS, Tables
 from fast.workers.memory import attach
@@ -32,7 +33,9 @@ def slot_start(task_number: int) -> int:
     return 64 + task_number % SLOTS * SLOT_BYTES
 
 
-def main(image_name: str, image_size: str, memory_name: str) -> None:
+def main(stamp: str, image_name: str, image_size: str, memory_name: str) -> None:
+    if stamp != STAMP:
+        sys.exit("gemcount was upgraded after the parent imported it")
     engine = Engine(Origin(b""))
     with attach(image_name, int(image_size)) as mapping:
         vars(engine)["tables"] = Tables(image.unpack(memoryview(mapping), FORMATS))

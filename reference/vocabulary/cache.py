@@ -15,7 +15,17 @@ def folder() -> str:
         "win32": ("LOCALAPPDATA", "~/AppData/Local"),
         "darwin": ("XDG_CACHE_HOME", "~/Library/Caches"),
     }.get(sys.platform, ("XDG_CACHE_HOME", "~/.cache"))
-    return os.path.join(os.environ.get(variable) or os.path.expanduser(default), "gemcount")
+    usual = os.path.join(os.environ.get(variable) or os.path.expanduser(default), "gemcount")
+    if sys.platform == "win32" or os.path.isdir(usual) or _can_make(usual):
+        return usual
+    # A read-only or missing home folder. Nothing in a cache is trusted for where it lies.
+    return os.path.join(os.environ.get("TMPDIR") or "/tmp", f"gemcount-{os.geteuid()}")
+
+
+def _can_make(path: str) -> bool:
+    while path and not os.path.lexists(path):
+        path = os.path.dirname(path)
+    return os.path.isdir(path) and os.access(path, os.W_OK)
 
 
 def write_atomically(path: str, parts: Iterable[bytes | memoryview]) -> None:

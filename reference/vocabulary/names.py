@@ -47,6 +47,8 @@ def vocabulary_of(model: str) -> str | None:
     name = model.lower()
     if name in SHA256:
         return name
+    if len(name) > 200:
+        return None
     name = re.sub(_PREFIX, "", name)
     while name not in ALIASES:
         name, removed = re.subn(_SUFFIX, "", name)
