@@ -69,10 +69,11 @@ def gemma3(models):
 
 @pytest.fixture(scope="session")
 def oracle(models, tmp_path_factory):
-    path = tmp_path_factory.mktemp("oracle") / "oracle.jsonl"
-    command = [sys.executable, "-m", "oracle", "--output", path, "--model", models / "gemma3.model"]
-    subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
-    return read_oracle(path, json.loads((ROOT / "oracle/fingerprint.json").read_text()))
+    if not (path := os.environ.get("GEMCOUNT_TEST_ORACLE")):
+        path = tmp_path_factory.mktemp("oracle") / "oracle.jsonl"
+        command = ["-m", "oracle", "--output", path, "--model", models / "gemma3.model"]
+        subprocess.run([sys.executable, *command], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    return read_oracle(ROOT / path, json.loads((ROOT / "oracle/fingerprint.json").read_text()))
 
 
 @pytest.fixture(scope="session")
