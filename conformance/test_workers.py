@@ -259,7 +259,8 @@ print(fast.count(rows, workers=2) == right, workers())
 @linux_only
 def test_workers_use_nothing_in_dev_shm():
     maps = Path(f"/proc/{start_worker().process.pid}/maps").read_text()
-    assert "memfd:gemcount" in maps and "/dev/shm" not in maps
+    shared = [line for line in maps.splitlines() if " rw-s " in line]
+    assert shared and all("(deleted)" in line and "/dev/shm" not in line for line in shared)
 
 
 @pytest.mark.parametrize("change", ["sys.executable = '/missing/python'", "sys.frozen = True"])
