@@ -27,8 +27,10 @@ class BuildAndStamp(build_ext):
 
     def run(self) -> None:
         super().run()
-        folder = Path("." if self.inplace else self.build_lib, "fast", "kernel")
-        (folder / stamp["FILE"]).write_text(stamp["of_sources"]())
+        # Also in the checkout, where `import fast` finds the source folder before any install.
+        self.copy_extensions_to_source()
+        for root in (self.build_lib, "."):
+            Path(root, "fast", "kernel", stamp["FILE"]).write_text(stamp["of_sources"]())
 
 
 sources = sorted(str(path) for path in Path("fast/kernel").glob("[!_]*.py"))

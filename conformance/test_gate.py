@@ -10,12 +10,13 @@ from support import ROOT, Judge, python, read_oracle
 from toys import toy
 
 import fast
+from fast import stamp
 
 
 @pytest.fixture
 def uncompiled(tmp_path):
     """A copy of the checkout, without the extension, in the working folder."""
-    built = shutil.ignore_patterns("*.so", "*.pyd", "built-from.txt", "__pycache__")
+    built = shutil.ignore_patterns("*.so", "*.pyd", "built-from.*", "__pycache__")
     for name in ("fast", "reference", "conformance"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=built)
     return tmp_path
@@ -33,7 +34,7 @@ def test_a_missing_extension_fails_the_gate(uncompiled):
 
 
 def test_a_stale_extension_fails_the_gate(uncompiled):
-    (uncompiled / "fast/kernel/built-from.txt").write_text("an older stamp")
+    (uncompiled / "fast/kernel" / stamp.FILE).write_text("an older stamp")
     assert "built from other sources" in run_gate()
 
 
@@ -61,6 +62,7 @@ from concurrent.futures import ThreadPoolExecutor
 with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
     import fast
+from fast import stamp
     rows = json.load(open("input.json"))
     ids = fast.encode(rows)
     counts = list(ThreadPoolExecutor(8).map(fast.count, rows))

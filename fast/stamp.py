@@ -1,10 +1,11 @@
 """A checksum of the kernel's sources. setup.py runs this file too, and stores the result."""
 
 import os
+import sys
 import zlib
 
 FOLDER = os.path.join(os.path.dirname(__file__), "kernel")
-FILE = "built-from.txt"
+FILE = f"built-from.{sys.implementation.cache_tag}.txt"  # each Python has its own extension
 
 
 def of_sources() -> str:
