@@ -240,14 +240,22 @@ def test_folders(tmp_path):
     assert counted == {"src/a.txt": 4, "src/deep/build/kept.txt": 1, "src/keep.log": 1}
     assert report["total"] == 6
     assert report["skipped"] == [{"path": str(Path("src/image.png")), "reason": "binary"}]
+    assert "a.log" in gemcount("count", "src", "--no-ignore")
     assert gemcount("count", "src/build").endswith("1 total\n")
 
 
 def test_a_folder_of_datasets():
     assert "has no .jsonl" in refusal("count", ".", "--field=text")
     save("part-0.parquet", serialize("parquet", ["Hello, world!"]))
+    assert "holds a Parquet dataset" in refusal("count", ".")
     save("part-1.csv", "text\nhi\n")
     save("empty.jsonl", "")
     save("_SUCCESS", "")
     assert gemcount("count", ".", "--field=text").endswith("5 total\n")
     assert "--field" in refusal("count", "part-0.parquet")
+
+
+def test_a_folder_that_spark_wrote():
+    save("part-0.json", '{"text": "Hello, world!"}')
+    save(".part-0.json.crc", "crc\0")
+    assert gemcount("count", ".", "--field=text", "--format=jsonl").endswith("4 total\n")

@@ -32,17 +32,27 @@ class Job:
             raise ValueError("standard input can be read only once; give - once")
         self.is_single = len(paths) == 1 and not os.path.isdir(paths[0])
         for path in paths:
-            if path == STDIN or not os.path.isdir(path):
-                if path != STDIN:
-                    os.stat(path)  # a missing file fails now, not after the others are counted
-                self.sources.append(Input(path))
+            if path != STDIN and os.path.isdir(path):
+                self.sources += self._files_in(path, options)
                 continue
-            from fast.files.folders import walk
+            if path != STDIN:
+                os.stat(path)  # a missing file fails now, not after the others are counted
+            self.sources.append(Input(path))
 
-            found = list(walk(path, self.reading, options.exclude, self._skip))
-            if not found and options.field is not None:
-                raise ValueError(f"{path} has no .jsonl, .csv, .tsv or .parquet file; try --format")
-            self.sources += found
+    def _files_in(self, folder: str, options: Namespace) -> list[Input]:
+        from fast.files.folders import NEEDS_FIELD, walk
+
+        found = list(walk(folder, self.reading, options.exclude, not options.no_ignore, self._skip))
+        if options.field is not None and not found:
+            raise ValueError(
+                f"{folder} has no .jsonl, .csv, .tsv or .parquet file; try --format, or "
+                "--no-ignore if .gitignore hides them"
+            )
+        if not any(source.size for source in found) and any(
+            skipped["reason"] == NEEDS_FIELD for skipped in self.skipped
+        ):
+            raise ValueError(f"{folder} holds a Parquet dataset; name its column with --field")
+        return found
 
     def _skip(self, path: str, reason: str) -> None:
         self.skipped.append({"path": path, "reason": reason})

@@ -60,6 +60,7 @@ def parser() -> argparse.ArgumentParser:
     add("--format", choices=["jsonl", "csv", "tsv", "parquet"], help="where the name hides it")
     add("--no-quotes", action="store_true", help="quotes in CSV or TSV are ordinary text")
     add("--exclude", action="append", default=[], metavar="PATTERN", help="as in .gitignore")
+    add("--no-ignore", action="store_true", help="also count what .gitignore leaves out")
     add("--workers", type=_at_least(1), metavar="N", help="processes (default: all cores that pay)")
     add("--json", action="store_true", help="print JSON")
 

@@ -9,20 +9,25 @@ from pathspec import GitIgnoreSpec
 
 from fast.files.inputs import Input, Reading
 
+NEEDS_FIELD = "Parquet needs --field"
 _SNIFF_BYTES = 8000  # git looks this far for a NUL too
 
 Rules = list[tuple[str, GitIgnoreSpec]]  # each with the folder that it is relative to
 
 
 def walk(
-    folder: str, reading: Reading, exclude: list[str], skip: Callable[[str, str], None]
+    folder: str,
+    reading: Reading,
+    exclude: list[str],
+    use_gitignore: bool,
+    skip: Callable[[str, str], None],
 ) -> Iterator[Input]:
     """Yield the files to count, sorted. `skip` hears of each that is left out, and why."""
     excluded = [(os.path.realpath(folder), GitIgnoreSpec.from_lines(exclude))]
 
     def visit(path: str, rules: Rules) -> Iterator[Input]:
         real = os.path.realpath(path)
-        rules = rules + _rules_in(real)
+        rules = rules + _rules_in(real) if use_gitignore else []
         for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
             is_folder = entry.is_dir(follow_symlinks=False)
             place = os.path.join(real, entry.name) + os.sep * is_folder
@@ -80,9 +85,14 @@ def _is_ignored(place: str, rules: Rules) -> bool:
 
 def _reason_to_skip(source: Input, reading: Reading) -> str | None:
     if reading.field is not None:
-        # Beside a dataset, a .json file is its description more often than its data.
-        is_data = source.format and not source.path.lower().endswith(".json")
-        return None if is_data or reading.format else "not a known data format"
+        name = os.path.basename(source.path).lower()
+        if reading.format:  # Spark and Hadoop keep their own notes in such files
+            return "not data" if name.startswith((".", "_")) else None
+        if name.endswith(".json"):  # beside a dataset, this more often describes it
+            return "pass --format jsonl if it is JSON Lines"
+        return None if source.format else "not a known data format"
+    if source.format == "parquet":
+        return NEEDS_FIELD
     with source.open() as file:
         head = file.read(_SNIFF_BYTES)
     return "binary" if "\0" in head.decode(reading.encoding, "replace") else None
