@@ -12,6 +12,7 @@ import pickle
 import subprocess
 import sys
 import time
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,8 @@ def kibibytes(field: str, process: object = "self") -> int:
 def first_pass(contender: str, job: str, mode: str) -> tuple[float, Any, int]:
     data = pickle.loads(Path("input.pickle").read_bytes())
     if job in ("column", "remember", "parquet"):  # imports are not part of any contender's time
-        import pyarrow.compute
-        import pyarrow.parquet  # noqa: F401
+        for name in ("pyarrow.compute", "pyarrow.parquet"):
+            import_module(name)
     gc.collect()
     gc.freeze()
     if sys.platform == "linux":
