@@ -30,7 +30,7 @@ def kibibytes(field: str, process: object = "self") -> int:
 
 def first_pass(contender: str, job: str, mode: str) -> tuple[float, Any, int]:
     data = pickle.loads(Path("input.pickle").read_bytes())
-    if job in ("column", "remember", "parquet"):  # imports are not part of any contender's time
+    if job == "parquet":  # imports are not part of any contender's time
         for name in ("pyarrow.compute", "pyarrow.parquet"):
             import_module(name)
     gc.collect()
@@ -43,6 +43,8 @@ def first_pass(contender: str, job: str, mode: str) -> tuple[float, Any, int]:
     if contender == "gemcount" and job in ("encode", "decode", "split", "truncate"):
         scope["t"].decode(scope["t"].encode("a"))  # these have tables of their own to load
     function = CONTENDERS[contender].modes(job)[mode]
+    if job in ("column", "remember"):
+        function(scope["t"], data.clear(1).fill_null("a"))  # imports, and Arrow's own set-up
     start = time.perf_counter()
     result = function(scope["t"], data)
     seconds = time.perf_counter() - start

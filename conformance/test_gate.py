@@ -62,7 +62,6 @@ from concurrent.futures import ThreadPoolExecutor
 with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
     import fast
-from fast import stamp
     rows = json.load(open("input.json"))
     ids = fast.encode(rows)
     counts = list(ThreadPoolExecutor(8).map(fast.count, rows))

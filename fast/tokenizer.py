@@ -172,7 +172,7 @@ class Tokenizer:
             return ""
         spellings = self.engine.spellings
         try:
-            return spellings.decode(vec[i64](ids))
+            return spellings.decode(ids)
         except (IndexError, OverflowError, TypeError):
             check_ids(ids, len(spellings.strips))
             raise

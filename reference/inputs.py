@@ -56,9 +56,11 @@ def whole_number(name: str, value: Any, least: int) -> int:
 
 def as_ids(ids: Any) -> list[Any]:
     """One row of ids as a list. Items are checked when they are decoded."""
+    if type(ids) is list:
+        return ids
     if isinstance(ids, Text) or not isinstance(ids, Iterable):
         raise TypeError(f"decode takes a sequence of integer ids, not {type(ids).__name__}")
-    return ids if isinstance(ids, list) else ids.tolist() if hasattr(ids, "tolist") else list(ids)
+    return list(ids.tolist() if hasattr(ids, "tolist") else ids)
 
 
 def check_ids(ids: list[Any], pieces: int) -> None:
@@ -74,4 +76,4 @@ def check_ids(ids: list[Any], pieces: int) -> None:
 
 def is_id_rows(ids: list[Any]) -> bool:
     """Tell the result of encoding many texts from the result of encoding one."""
-    return bool(ids) and (ids[0] is None or isinstance(ids[0], Iterable))
+    return bool(ids) and (ids[0] is None or hasattr(ids[0], "__iter__"))

@@ -9,7 +9,7 @@ from mypy_extensions import i32, i64, u8, u64
 from fast.kernel.cache import MAIN_WORDS, Block, Cache
 from fast.kernel.cuts import BYTE_PAIRS, WIDE_JOINT_BYTES, is_wide, wide_joint_bit
 from fast.kernel.merger import CELLS, GROUP, Merger, cell_after, symbol_in
-from fast.kernel.pairs import NONE, build_pair_table, key_of
+from fast.kernel.pairs import NONE, PairTableBuilder, build_pair_table, key_of
 from fast.kernel.tables import COMMON, FORMATS, PADDING, UNKNOWN, Tables
 
 _SPACE: Final = "▁"
@@ -61,21 +61,20 @@ def _set_widths(tables: Tables, pieces: list[str], byte_ids: list[int]) -> int:
 
 
 def _set_cuts(tables: Tables, pieces: list[str]) -> None:
-    joints: set[str] = set()
-    for piece in pieces:
-        for at in range(len(piece) - 1):
-            joints.add(piece[at : at + 2])
-    tables.byte_cuts = vec[u8]([int(pair >> 8 & 0xC0 != 0x80) for pair in range(BYTE_PAIRS)])
-    tables.wide_joints = vec[u8]([0] * WIDE_JOINT_BYTES)
-    for joint in joints:
-        for left in _spellings(joint[0]):
-            for right in _spellings(joint[1]):
-                window = read_u64_le((b"\0" + left)[-2:] + right + PADDING, 0)
-                if is_wide(window):
-                    bit = wide_joint_bit(window)
-                    tables.wide_joints[bit >> 3] |= u8(1 << (bit & 7))
-                else:
-                    tables.byte_cuts[i64(window >> 8 & 0xFFFF)] = 0
+    """Every two characters start out with a cut between them. Each piece then removes its own."""
+    escaped = "\0".join(pieces)
+    mixed = " ▁ " if _SPACE * 2 in escaped else ""  # the only pairs that need both spellings
+    data = "\0".join(["\0", escaped, escaped.replace(_SPACE, " "), mixed]).encode() + PADDING
+    byte_cuts = vec[u8]([int(pair >> 8 & 0xC0 != 0x80) for pair in range(BYTE_PAIRS)])
+    wide_joints = vec[u8]([0] * WIDE_JOINT_BYTES)
+    for at in range(i64(len(data)) - 8):
+        window = read_u64_le(data, at)
+        if is_wide(window):
+            bit = wide_joint_bit(window)
+            wide_joints[bit >> 3] |= u8(1 << (bit & 7))
+        elif window & 0xFF00 and window & 0xFF0000:  # NUL stands between pieces
+            byte_cuts[i64(window >> 8 & 0xFFFF)] = 0
+    tables.byte_cuts, tables.wide_joints = byte_cuts, wide_joints
 
 
 def _set_symbols(tables: Tables, pieces: list[str], normal: list[int]) -> None:
@@ -125,12 +124,12 @@ def _set_merges(tables: Tables, pieces: list[str], merged: list[int], frozen: se
     by_length: dict[int, list[int]] = {}
     for piece_id in merged:
         by_length.setdefault(len(pieces[piece_id]), []).append(piece_id)
-    entries = vec[u64]()
-    tables.merges = build_pair_table(entries)
+    builder = PairTableBuilder(2 * len(merged))  # with room to spare, so that adding is quick
     merger = Merger(tables)
     unreachable: set[int] = set()
     for length in sorted(by_length):
-        known = len(entries)
+        tables.merges = builder.table
+        entries = vec[u64]()
         step = min(_BATCH, CELLS // (4 * length + GROUP))
         for first in range(0, len(by_length[length]), step):
             batch = by_length[length][first : first + step]
@@ -148,8 +147,8 @@ def _set_merges(tables: Tables, pieces: list[str], merged: list[int], frozen: se
                     entries = append(entries, key | u64(piece_id))
                 else:
                     unreachable.add(piece_id)
-        if len(entries) > known:
-            tables.merges = build_pair_table(entries)
+        builder.add(entries)
+    tables.merges = build_pair_table(builder.entries)
     return unreachable
 
 
@@ -169,8 +168,13 @@ def _set_known_units(tables: Tables, pieces: list[str]) -> None:
     tables.known_units = vec[u64]([0] * MAIN_WORDS)
     cache = Cache(tables.known_units, False)
     block = Block()
-    for piece in reversed(pieces):
-        data = piece.replace(_SPACE, " ").encode()
-        block.cuts[1] = len(data)
-        cache.make_keys(data + PADDING, block, 1)
-        cache.store(block, 0, 1, 0)
+    for end in range(len(pieces), 0, -_BATCH):
+        texts = [
+            piece.replace(_SPACE, " ").encode() for piece in pieces[max(end - _BATCH, 0) : end]
+        ]
+        for unit in range(i64(len(texts))):
+            block.cuts[unit + 1] = block.cuts[unit] + len(texts[unit])
+            block.missed[len(texts) - 1 - unit] = i32(unit)
+        cache.make_keys(b"".join(texts) + PADDING, block, len(texts))
+        for index in range(i64(len(texts))):
+            cache.store(block, index, 1, 0)

@@ -5,7 +5,7 @@ A lookup is two loads and no branch, so the processor can overlap many of them.
 
 from typing import Final, final
 
-from librt.vecs import vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i32, i64, u32, u64
 
 BITS: Final = 21
@@ -61,52 +61,80 @@ def value_in(entry: u64, key: u64) -> i64:
 
 
 def build_pair_table(entries: vec[u64]) -> PairTable:
-    room: i64 = 4
-    while room * 15 < len(entries) * 16:
-        room *= 2
-    while True:
-        table = PairTable(vec[u32]([1] * min(room // 4, 1 << 16)), vec[u64]([NONE] * room))
-        if _fill(table, entries):
-            return table
-        room *= 2
+    """As small as it can be."""
+    builder = PairTableBuilder(len(entries) * 16 // 15)
+    builder.add(entries)
+    return builder.table
 
 
-def _fill(table: PairTable, entries: vec[u64]) -> bool:
-    """Place the fullest buckets first, while there is most room."""
-    buckets = len(table.pilots)
-    heads = vec[i32]([-1] * buckets)  # each bucket is a linked list of indexes into `entries`
-    links = vec[i32]([-1] * len(entries))
-    sizes = vec[i32]([0] * buckets)
-    largest: i64 = 0
-    for index in range(len(entries)):
-        bucket = _bucket(table.pilots, entries[index])
-        links[index] = heads[bucket]
-        heads[bucket] = i32(index)
-        sizes[bucket] += 1
-        table.pilots[bucket] |= u32(_filter_bit(entries[index]))
-        largest = max(largest, i64(sizes[bucket]))
-    for size in range(largest, 0, -1):
-        for bucket in range(buckets):
-            if i64(sizes[bucket]) == size and not _place(table, i64(heads[bucket]), links, entries):
-                return False
-    return True
+@final
+class PairTableBuilder:
+    """Its `table` is complete after each `add`, and grows if it must."""
 
+    def __init__(self, room: i64) -> None:
+        self.entries = vec[u64]()
+        self._start(room)
 
-def _place(table: PairTable, head: i64, links: vec[i32], entries: vec[u64]) -> bool:
-    """Try pilots until all of one bucket's keys find free slots."""
-    pilots, slots = table.pilots, table.slots
-    mask = len(slots) - 1
-    bucket = _bucket(pilots, entries[head])
-    for attempt in range(i64(1 << 15)):
-        pilots[bucket] = pilots[bucket] & 0xFFFF0000 | u32((2 * attempt + 1) * 0x9E37 & 0xFFFF)
-        index = head
-        while index >= 0 and slots[slot_of(pilots, entries[index]) & mask] == NONE:
-            slots[slot_of(pilots, entries[index]) & mask] = entries[index]
-            index = i64(links[index])
-        if index < 0:
-            return True
-        undo = head
-        while undo != index:
-            slots[slot_of(pilots, entries[undo]) & mask] = NONE
-            undo = i64(links[undo])
-    return False
+    def _start(self, room: i64) -> None:
+        slots: i64 = 4
+        while slots < room:
+            slots *= 2
+        buckets = min(slots // 4, 1 << 16)
+        self.table = PairTable(vec[u32]([1] * buckets), vec[u64]([NONE] * slots))
+        # Each bucket is a linked list of indexes into `entries`.
+        self.heads = vec[i32]([-1] * buckets)
+        self.sizes = vec[i32]([0] * buckets)
+        self.links = vec[i32]()
+
+    def add(self, entries: vec[u64]) -> None:
+        self.entries = extend(self.entries, entries)
+        while not self._place_new_entries():
+            self._start(2 * len(self.table.slots))
+
+    def _place_new_entries(self) -> bool:
+        """Every bucket that gains an entry is placed afresh: the fullest first, while there is
+        most room."""
+        pilots = self.table.pilots
+        changed = vec[bool]([False] * len(pilots))
+        largest: i64 = 0
+        for index in range(len(self.links), len(self.entries)):
+            bucket = _bucket(pilots, self.entries[index])
+            if not changed[bucket]:
+                changed[bucket] = True
+                self._remove(i64(self.heads[bucket]), -1)
+            self.links = append(self.links, self.heads[bucket])
+            self.heads[bucket] = i32(index)
+            self.sizes[bucket] += 1
+            largest = max(largest, i64(self.sizes[bucket]))
+            pilots[bucket] |= u32(_filter_bit(self.entries[index]))
+        pending = vec[i64]([bucket for bucket in range(len(pilots)) if changed[bucket]])
+        for size in range(largest, 0, -1):
+            for bucket in pending:
+                if i64(self.sizes[bucket]) == size and not self._place(bucket):
+                    return False
+        return True
+
+    def _place(self, bucket: i64) -> bool:
+        """Try pilots until all of a bucket's keys find free slots."""
+        pilots, slots, entries = self.table.pilots, self.table.slots, self.entries
+        head = i64(self.heads[bucket])
+        for attempt in range(i64(1 << 15)):
+            pilots[bucket] = pilots[bucket] & 0xFFFF0000 | u32((2 * attempt + 1) * 0x9E37 & 0xFFFF)
+            index = head
+            while index >= 0:
+                slot = slot_of(pilots, entries[index]) & (len(slots) - 1)
+                if slots[slot] != NONE:
+                    break
+                slots[slot] = entries[index]
+                index = i64(self.links[index])
+            if index < 0:
+                return True
+            self._remove(head, index)
+        return False
+
+    def _remove(self, index: i64, stop: i64) -> None:
+        """Free the slots of part of a bucket's list."""
+        table = self.table
+        while index != stop:
+            table.slots[slot_of(table.pilots, self.entries[index]) & (len(table.slots) - 1)] = NONE
+            index = i64(self.links[index])

@@ -1,11 +1,11 @@
 """From ids back to text."""
 
 import re
-from typing import Final, final
+from typing import Final, cast, final
 
 from librt.strings import BytesWriter, read_u64_le, write_u64_le
 from librt.vecs import vec
-from mypy_extensions import i32, i64, u8
+from mypy_extensions import i32, i64, u8, u64
 
 FORMATS: Final = "BiB"  # the memoryview format of each array
 
@@ -16,13 +16,19 @@ class Spellings:
         self.text = bytes(arrays[0])  # what each id decodes to, end to end, then 8 spare bytes
         self.offsets = vec[i32](arrays[1])  # by id, and one more
         self.strips = vec[u8](arrays[2])  # by id: 1 if its first byte may be the dummy prefix
+        self.touched: u64 = 0
 
     def of(self, piece: i64) -> bytes:
         return self.text[self.offsets[piece] : self.offsets[piece + 1]]
 
-    def decode(self, ids: vec[i64]) -> str:
-        """Raises IndexError for an id outside the vocabulary."""
+    def decode(self, row: list[object]) -> str:
+        """Raises IndexError, OverflowError or TypeError for what is not an id."""
+        ids = vec[i64](cast(list[i64], row))
         text, offsets = self.text, self.offsets
+        touched: u64 = 0
+        for piece in ids:  # a prefetch, as in Cache.probe_main
+            touched |= read_u64_le(text, i64(offsets[piece]))
+        self.touched = touched
         parts: list[str] = []
         writer = BytesWriter()
         at_start = True
@@ -42,8 +48,8 @@ class Spellings:
             for at in range(start + 8, end, 8):
                 write_u64_le(writer, read_u64_le(text, at))
             writer.truncate(size)
-        parts.append(_characters(writer.getvalue()))
-        return "".join(parts)
+        last = _characters(writer.getvalue())
+        return "".join(parts) + last if parts else last
 
 
 def _characters(data: bytes) -> str:

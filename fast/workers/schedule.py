@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fast.workers.pool import Pool
 
 # Starting a worker costs this process about 10 ms, and the worker helps 30 ms later.
-WORK_PER_WORKER = 0.07  # seconds of work ahead that pay for starting one
+WORK_PER_WORKER = 0.12  # seconds of work ahead that pay for starting one
 WORK_WHEN_UNSIZED = 0.3  # seconds of work done that suggest as much again is coming
 MIN_TASKS = 8  # a call with fewer does not gain even from running workers
 _LOOK_AHEAD = 16  # tasks a process, finished or not, behind the oldest unfinished one
@@ -97,7 +97,7 @@ def _share(
             break
         spent = time.perf_counter() - began
         pool.work_seen = idle_work + spent
-        ahead = spent / done * (expected - done) if done else 0
+        ahead = spent / done * (expected - done) if done >= 4 else 0  # the first are slow
         worth = max(ahead / WORK_PER_WORKER, pool.work_seen / WORK_WHEN_UNSIZED)
         pool.grow(helpers if workers.asked else min(helpers, int(worth)))
 
