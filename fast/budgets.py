@@ -119,6 +119,8 @@ def _extend(engine: Engine, text: str, end: int, spare: int) -> int:
     """
     tables = engine.tables
     data, size = utf8(text), len(utf8(text[:end]))
+    if not spare and first_cut(tables, data, size) == size:
+        return end  # the usual case: any text after a cut takes at least one more token
     base, back = -1, 16  # the text before this cut has the same tokens in every prefix
     while not 0 <= base <= size:
         base, back = first_cut(tables, data, size - back) if back < size else 0, 4 * back
