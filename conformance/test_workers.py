@@ -222,6 +222,28 @@ print(workers()[0].process.wait(20), workers()[0].answered)
     assert python(script) == "1 0"
 
 
+def test_no_thread_changes_the_tables_while_they_are_copied_for_a_worker():
+    """A cache entry copied half old and half new would be a wrong count in the worker."""
+    script = (
+        ROWS
+        + """
+import threading, fast.workers.memory as memory
+class Watched(memory.Shared):
+    def __init__(self, parts):
+        if len(parts) > 1:  # the tables, not a worker's slots
+            before = b"".join(parts)
+            other = threading.Thread(target=fast.count, args=[" zqxj wvkq"])
+            other.start()
+            other.join(0.5)
+            print(b"".join(parts) == before)
+        super().__init__(parts)
+memory.Shared = Watched
+warm()
+"""
+    )
+    assert python(script) == "True"
+
+
 def test_many_threads_on_one_tokenizer(many, texts):
     rows, right = many
     tokenizer = fast.Tokenizer()

@@ -72,7 +72,7 @@ class Engine:
     def pool(self) -> Pool:
         from fast.workers.pool import Pool
 
-        return Pool(self.tables)
+        return Pool(self.counter)
 
     @property
     def is_loaded(self) -> bool:

@@ -7,7 +7,7 @@ from _thread import allocate_lock
 from typing import TYPE_CHECKING
 
 from fast import image
-from fast.kernel.tables import Tables
+from fast.kernel.counter import Counter
 from fast.workers.cores import can_start_workers
 
 if TYPE_CHECKING:
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 
 class Pool:
-    def __init__(self, tables: Tables) -> None:
-        self._tables = tables
+    def __init__(self, counter: Counter) -> None:
+        self._counter = counter
         self._image: Shared | None = None
         self._lock = allocate_lock()
         self._may_start = can_start_workers()
@@ -58,7 +58,9 @@ class Pool:
         self._started += 1
         try:
             if self._image is None:
-                self._image = Shared(image.pack(self._tables.arrays()))
+                # The tables hold the counter's live cache, and writing lets other threads run.
+                with self._counter.lock:
+                    self._image = Shared(image.pack(self._counter.tables.arrays()))
             self.workers.append(Worker(self._image))
         except OSError:  # no memory, processes or descriptors to spare: carry on without
             self._started = size
