@@ -20,9 +20,9 @@ POOL = pa.system_memory_pool()
 _EMPTY = pa.Array.from_buffers(
     pa.large_binary(), 1, [None, pa.py_buffer(bytes(16)), pa.py_buffer(b"")]
 )[0]
-_VIEWS = (pa.string_view(), pa.binary_view())
+VIEWS = (pa.string_view(), pa.binary_view())
 _NARROW = (pa.string(), pa.binary())
-_TEXT = (*_VIEWS, *_NARROW, pa.large_string(), pa.large_binary(), pa.null())
+_TEXT = (*VIEWS, *_NARROW, pa.large_string(), pa.large_binary(), pa.null())
 
 
 def check_type(kind: Any) -> None:
@@ -54,7 +54,7 @@ def _by_bytes(array: Any) -> Iterator[Any]:
     if array.null_count == len(array):
         yield array
         return
-    if array.type in _VIEWS:
+    if array.type in VIEWS:
         views = array.buffers()[1].slice(16 * array.offset, 16 * len(array))
         offsets = memoryview(view_offsets(batches.as_ids(views.to_pybytes())))
     else:
@@ -71,10 +71,8 @@ def _batches(engine: Engine, array: Any, row: int) -> Iterator[Batch]:
         yield Batch(PADDING, bytes(8 * (len(array) + 1)), row, 0)
         return
     array = pc.cast(array, pa.large_binary(), memory_pool=POOL)
-    if array.null_count:
-        array = pc.coalesce(
-            array, _EMPTY, memory_pool=POOL
-        )  # the bytes behind a null may be anything
+    if array.null_count:  # the bytes behind a null may be anything
+        array = pc.coalesce(array, _EMPTY, memory_pool=POOL)
     offsets = _offsets(array)
     text = memoryview(array.buffers()[2] or b"").cast("B")[offsets[0] : offsets[-1]]
     if len(text) > BATCH_BYTES and len(array) == 1:

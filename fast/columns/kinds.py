@@ -101,7 +101,7 @@ def _of_arrow(column: Any) -> Plain | Coded:
 
 
 def _take(values: Any, indexes: Any) -> Any:
-    if values.type in (pa.string_view(), pa.binary_view()):  # Arrow has no `take` for these
+    if values.type in arrow.VIEWS:  # Arrow has no `take` for these
         views = values.buffers()[1].slice(16 * values.offset)
         picked = pa.Array.from_buffers(pa.binary(16), len(values), [None, views]).take(indexes)
         valid = pc.is_valid(values).take(indexes).buffers()[1]

@@ -9,7 +9,7 @@ from typing import Any
 from fast.batches import Batch
 from fast.columns import arrow
 from fast.engine import Engine
-from fast.files.inputs import STDIN, Input, Reading, match_field, no_field
+from fast.files.inputs import Input, Reading, match_field, no_field
 
 import pyarrow as pa  # isort: skip (after fast.columns, which says how to install it)
 import pyarrow.parquet as pq  # isort: skip
@@ -46,7 +46,7 @@ def _arrays(source: Input, field: str) -> Iterator[Any]:
 
 
 def _seekable(source: Input) -> Any:
-    if source.size and not source.compression and source.path != STDIN:
+    if source.size and not source.compression:
         return pa.OSFile(source.path)  # a bare path could be taken for a URL
     with source.open() as file:  # Parquet's index is at its end, so a stream is read whole
         return io.BytesIO(file.read())
