@@ -12,7 +12,11 @@ stamp = runpy.run_path("fast/engine/stamp.py")
 
 # For GCC, which otherwise leaves small helpers as calls, and unrolls the search for the best merge
 # where it should vectorize it. Clang ignores both.
-FLAGS = ["-finline-limit=2000", "--param=max-completely-peel-times=8"]
+FLAGS = [
+    "-finline-limit=2000",
+    "--param=max-unswitch-insns=200",
+    "--param=max-completely-peel-times=8",
+]
 if sysconfig.get_platform() == "linux-x86_64":
     FLAGS.append("-msse4.1")  # a vector minimum; x86-64 processors have had it since 2011
 

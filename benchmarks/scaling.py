@@ -50,9 +50,10 @@ def ceilings(corpora: dict[str, list[str]]) -> None:
 
     print("\n| Cores that the caller could feed | List | Polars column |\n|---|--:|--:|")
     for name, some in corpora.items():
-        rows = repeated(some, 300 * MB)
         cells = []
-        for data in (rows, pl.Series(rows)):
+        # Polars leaves a copy of its UTF-8 in each str that it reads, which would flatter the list.
+        for form in (list, pl.Series):
+            data = form(repeated(some, 300 * MB))
             fast.count(data, workers=16)
             ratios = []
             for _ in range(3):

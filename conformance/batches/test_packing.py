@@ -1,6 +1,8 @@
 """Rows into batches and back, whatever they come from and however long they are."""
 
+import pickle
 import random
+import sys
 from itertools import islice
 
 import pyarrow as pa
@@ -11,9 +13,11 @@ from toys import toy
 
 import fast
 from fast.batches import packing, running, stretches
+from fast.batches.batch import count_batch
 from fast.batches.flat import Flat, rejoin
 from fast.columns import arrow
 from fast.kernel.bpe.rows import BATCH_BYTES, BATCH_ROWS
+from fast.workers import protocol
 
 
 class Restarting:
@@ -131,8 +135,52 @@ def test_batches_grow_for_many_workers(kind, monkeypatch, gemma3):
         batches = list(packing.of_rows(engine, rows, None))
     else:
         batches = list(arrow.of_arrays(engine, [pa.array(["skip", *rows], kind)[1:]]))
+    batches = [batch.packed() for batch in batches]
     assert max(len(batch.data) for batch in batches[:16]) < 1.1 * BATCH_BYTES
     assert 3.9 * BATCH_BYTES < max(len(batch.data) for batch in batches) < 4.1 * BATCH_BYTES
     flats = running.counts_of(engine, batches, 0, running.ALONE)
     right = {row: gemma3.count(row or "") for row in set(rows)}
     assert [count for flat in flats for count in flat.count_list()] == [right[row] for row in rows]
+
+
+AWKWARD = ["é", "\ufeff", "\ufffe", "字", "😀", "\ud83d\ude00", "\ud83d", "\ude00", "\0é", "a"]
+
+
+@pytest.mark.parametrize("workers", [1, 4])
+def test_listed_rows_arrive_as_they_would_be_packed_here(workers, monkeypatch):
+    rng = random.Random(0)
+    rows = [None, b"\xff\xfea\0" * 99, *(part * size for part in AWKWARD for size in (1, 200))]
+    rows += ["".join(rng.choices(AWKWARD, k=rng.randrange(300))) for _ in range(3000)]
+    sizes = list(map(sys.getsizeof, rows))
+    monkeypatch.setattr(engine_of(), "workers_in_use", workers)
+    batches = list(packing.of_rows(engine_of(), rows, None))
+    assert len(batches) > 1
+    for batch in batches:
+        sent = pickle.dumps(batch, 5)
+        assert pickle.loads(sent) == batch.packed()
+        assert ("字字".encode("utf-16-le") in sent) == (workers > 1)
+    assert list(map(sys.getsizeof, rows)) == sizes  # no str has kept a copy of its UTF-8
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_binary(), pa.string_view()], ids=str)
+def test_a_slice_of_a_column_arrives_without_pyarrow(kind):
+    rows = ["skip", "one", None, "two wörds, and some more", ""] * 40_000
+    for array in (pa.array(rows, kind)[1:], pa.array(rows[:2], kind), pa.nulls(9, kind)):
+        for batch in arrow.of_arrays(engine_of(), [array]):
+            sent = pickle.dumps(batch, 5)
+            assert pickle.loads(sent) == batch.packed() and b"arrow" not in sent
+
+
+def test_the_largest_batch_fits_a_slot(monkeypatch):
+    monkeypatch.setattr(engine_of(), "workers_in_use", 4)
+    rows = (["😀" * 15] * (packing.LARGE_SCALE * BATCH_ROWS - 1) + ["😀" * (BATCH_BYTES // 2)]) * 7
+    sizes = [len(pickle.dumps(batch, 5)) for batch in packing.of_rows(engine_of(), rows, None)]
+    assert 0.9 * protocol.SLOT_BYTES < max(sizes) < protocol.SLOT_BYTES
+
+
+def test_a_list_that_changes_is_never_counted_short():
+    rows = ["one", "two"]
+    (batch,) = packing.of_rows(engine_of(), rows, None)
+    rows[1] = 2
+    with pytest.raises(RuntimeError, match="changed during the call"):
+        count_batch(engine_of(), batch)

@@ -141,7 +141,7 @@ def test_each_used_category_is_counted_once_and_no_other(monkeypatch):
 
     def spy(engine, batches, *options, original=running.counts_of):
         batches = list(batches)
-        seen.append(b"".join(batch.data.rstrip(b"\0") for batch in batches))
+        seen.append(b"".join(batch.packed().data.rstrip(b"\0") for batch in batches))
         return original(engine, batches, *options)
 
     monkeypatch.setattr(running, "counts_of", spy)

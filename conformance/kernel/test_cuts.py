@@ -14,7 +14,8 @@ from reference.vocabulary.pieces import Kind
 
 def cuts_in(text, start=1, stop=None):
     data, cuts = text.encode(), Block().cuts
-    used = scan(engine_of().tables, data + PADDING, start, stop or len(data), cuts, 0)
+    arrays = engine_of().tables.byte_cuts, engine_of().tables.wide_joints
+    used = scan(*arrays, data + PADDING, start, stop or len(data), cuts, 0)
     return list(cuts[:used])
 
 

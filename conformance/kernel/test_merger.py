@@ -23,10 +23,10 @@ def loaded(tables, texts):
 
 
 def symbols_of(merger, job):
-    cell = merger.cells[merger.firsts[job]]
-    while symbol_in(cell) != NONE:
-        yield symbol_in(cell)
-        cell = merger.cells[cell_after(cell)]
+    cells, cell = merger.cells, merger.firsts[job]
+    while symbol_in(cells[cell]) != NONE:
+        yield symbol_in(cells[cell])
+        cell = cell_after(cells, cell)
 
 
 def ids_of(tables, symbols):

@@ -8,15 +8,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sized
 from itertools import count
 
-from fast.batches.batch import Batch
+from fast.batches.batch import Batch, Listed, Packable
 from fast.batches.stretches import STRETCH_BYTES, Stretch
 from fast.engine.state import Engine
 from fast.kernel.bpe.cuts import first_cut
-from fast.kernel.bpe.rows import BATCH_BYTES, Packer, utf8
+from fast.kernel.bpe.rows import BATCH_BYTES, BATCH_ROWS, utf8
+from fast.kernel.text.groups import Grouper
 from reference.contract.arguments import Binary
 from reference.contract.errors import not_text
 
 LARGE_SCALE = 4  # how many times the usual size a batch is when there are many workers
+_MANY_WORKERS = 3  # from here on, what limits the speed is how fast the caller can feed them
 _SAMPLES = 64
 
 
@@ -27,23 +29,26 @@ def batch_scales(engine: Engine) -> Iterator[int]:
     workers it can feed. So once several are running and each has had some, batches grow.
     """
     for made in count():
-        yield LARGE_SCALE if 3 <= engine.workers_in_use <= made // 4 else 1
+        yield LARGE_SCALE if _MANY_WORKERS <= engine.workers_in_use <= made // 4 else 1
 
 
-def of_rows(engine: Engine, rows: Iterable[object], nulls: list[int] | None) -> Iterator[Batch]:
+def of_rows(engine: Engine, rows: Iterable[object], nulls: list[int] | None) -> Iterator[Packable]:
     """None is packed as an empty row, and its number is added to `nulls`."""
-    packer = Packer(rows)
+    grouper = Grouper(rows, BATCH_BYTES // 2, takes_subclasses=True)
     row = 0
     scales = batch_scales(engine)
-    while not packer.exhausted:
-        data, offsets = packer.pack(next(scales))
+    while not grouper.exhausted:
+        scale = next(scales)
+        listed, start, end = grouper.take(scale * BATCH_BYTES, scale * BATCH_ROWS)
         if nulls is not None:
-            nulls += [row + null for null in packer.nulls]
-        if packed := len(offsets) // 8 - 1:
-            yield Batch(data, offsets, row)
-            row += packed
-        if packer.unpacked is not None:
-            yield from of_blocks(engine, blocks_of(packer.unpacked, row), row)
+            nulls += [row + null for null in grouper.nulls]
+        if grouper.has_text:
+            yield Listed(listed, start, end, row, engine.workers_in_use >= _MANY_WORKERS)
+        elif start < end:
+            yield Batch.of_text(b"", bytes(8 * (end - start + 1)), row)
+        row += end - start
+        if grouper.apart is not None:
+            yield from of_blocks(engine, blocks_of(grouper.apart, row), row)
             row += 1
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from fast.batches import packing
-from fast.batches.batch import Batch, count_batch, encode_batch
+from fast.batches.batch import Packable, count_batch, encode_batch
 from fast.batches.flat import Flat, rejoin
 from fast.engine.state import Engine
 from fast.kernel.bpe.rows import BATCH_BYTES
@@ -17,7 +17,7 @@ ALONE = Workers(1)
 
 
 def counts_of(
-    engine: Engine, batches: Iterable[Batch], expected: float, workers: Workers, cache: int = 0
+    engine: Engine, batches: Iterable[Packable], expected: float, workers: Workers, cache: int = 0
 ) -> Iterator[Flat]:
     """The counts of whole rows, some at a time. `expected` guesses the number of batches."""
     tasks = (Task(count_batch, (batch, cache)) for batch in batches)
@@ -25,7 +25,7 @@ def counts_of(
 
 
 def ids_of(
-    engine: Engine, batches: Iterable[Batch], expected: float, workers: Workers
+    engine: Engine, batches: Iterable[Packable], expected: float, workers: Workers
 ) -> Iterator[Flat]:
     """The counts and ids of whole rows, some at a time."""
     tasks = (Task(encode_batch, (batch,)) for batch in batches)
@@ -35,7 +35,8 @@ def ids_of(
 def count_strings(engine: Engine, texts: list[str]) -> list[int]:
     """Each string's count, with as little overhead as their size allows."""
     if 0 < sum(map(len, texts)) < BATCH_BYTES:
-        return engine.counter.count_texts(texts)
+        counts, _ = engine.counter.run_listed(cast("list[object]", texts), 0, len(texts))
+        return Flat(counts).count_list()
     return count_rows(engine, texts, Workers())
 
 

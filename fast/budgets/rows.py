@@ -23,7 +23,7 @@ from fast.budgets.fitting import MOST_TOKENS, likely_size
 from fast.budgets.offsets import offsets
 from fast.engine.state import Engine
 from fast.kernel.bpe.merger import InvalidUtf8
-from fast.kernel.bpe.rows import BATCH_BYTES
+from fast.kernel.bpe.rows import BATCH_BYTES, BATCH_ROWS
 from fast.kernel.tables.schema import PAD
 from fast.kernel.text.groups import Grouper
 from fast.kernel.text.heads import HeadPacker, Heads, cut_rows
@@ -32,6 +32,8 @@ from fast.workers.tasks import Task, Workers
 from reference.contract.errors import NotUtf8Error
 
 T = TypeVar("T")
+
+_LONGEST_SENT = 2 * BATCH_BYTES  # a longer row is too large for a worker's slot
 
 
 def fitted(
@@ -171,12 +173,13 @@ def _by_groups(
     """`function(engine, rows, first_row, *options)` for each group of whole rows."""
 
     def tasks() -> Iterator[Task]:
-        grouper, first_row = Grouper(rows), 0
+        grouper, first_row = Grouper(rows, _LONGEST_SENT, takes_subclasses=False), 0
         while not grouper.exhausted:
-            group, apart = grouper.take(), grouper.apart
-            first_row += len(group) + (apart is not None)
-            arguments = (_Group(group), first_row - len(group) - (apart is not None), *options)
-            yield Task(function, arguments, (apart, first_row - 1))
+            listed, start, end = grouper.take(BATCH_BYTES // 2, BATCH_ROWS // 4)
+            next_row = first_row + end - start
+            arguments = (_Group(listed[start:end]), first_row, *options)
+            yield Task(function, arguments, (grouper.apart, next_row))
+            first_row = next_row + (grouper.apart is not None)
 
     expected = 2 * packing.expected_batches(rows)
     for (apart, row), results in run(engine, tasks(), expected, workers):

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from typing import Any
+from pickle import PickleBuffer
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fast.batches import packing
-from fast.batches.batch import Batch
+from fast.batches.batch import Batch, Packable
 from fast.engine.state import Engine
 from fast.kernel.bpe.rows import BATCH_BYTES, BATCH_ROWS, rebased, view_offsets
-from fast.kernel.tables.schema import PADDING
 
 # Arrow's own pool takes tens of megabytes from the system for its first small buffer.
 POOL = pa.system_memory_pool()
@@ -31,14 +31,17 @@ def check_type(kind: Any) -> None:
         raise TypeError(f"the column holds {kind}, not text; cast it to a string or binary type")
 
 
-def of_arrays(engine: Engine, arrays: Iterable[Any]) -> Iterator[Batch]:
+def of_arrays(engine: Engine, arrays: Iterable[Any]) -> Iterator[Packable]:
     """A null is packed as an empty row."""
     row = 0
     scales = packing.batch_scales(engine)
     for array in arrays:
         check_type(array.type)
         for part in _slices(array, scales):
-            yield from _batches(engine, part, row)
+            if len(part) == 1 and len(text := _buffers(part)[0]) > BATCH_BYTES:
+                yield from packing.of_blocks(engine, packing.blocks_of(text, row), row)
+            else:
+                yield _Slice(part, row)
             row += len(part)
 
 
@@ -79,10 +82,23 @@ def _groups(array: Any) -> Iterator[tuple[int, Any]]:
             yield first, memoryview(view_offsets(some)).cast("q")
 
 
-def _batches(engine: Engine, array: Any, row: int) -> Iterator[Batch]:
+class _Slice(NamedTuple):
+    array: Any
+    first_row: int
+
+    def packed(self) -> Batch:
+        return Batch.of_text(*_buffers(self.array), self.first_row)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The text goes straight to the worker, which need not import pyarrow."""
+        text, offsets = _buffers(self.array)
+        return Batch.of_text, (PickleBuffer(text.toreadonly()), offsets, self.first_row)
+
+
+def _buffers(array: Any) -> tuple[memoryview, bytes]:
+    """The rows' text end to end, and their offsets in it."""
     if array.null_count == len(array):
-        yield Batch(PADDING, bytes(8 * (len(array) + 1)), row)
-        return
+        return memoryview(b""), bytes(8 * (len(array) + 1))
     if array.type in VIEWS:
         array = pc.cast(array, pa.large_binary(), memory_pool=POOL)
     if array.null_count:  # the bytes behind a null may be anything
@@ -91,7 +107,4 @@ def _batches(engine: Engine, array: Any, row: int) -> Iterator[Batch]:
         array = pc.coalesce(array, _EMPTY, memory_pool=POOL)
     offsets = _offsets(array)
     text = memoryview(array.buffers()[2] or b"").cast("B")[offsets[0] : offsets[-1]]
-    if len(text) > BATCH_BYTES and len(array) == 1:
-        yield from packing.of_blocks(engine, packing.blocks_of(text, row), row)
-    else:
-        yield Batch(b"".join([text, PADDING]), rebased(offsets), row)
+    return text, rebased(offsets)

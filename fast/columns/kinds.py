@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fast.batches import packing
-from fast.batches.batch import Batch
+from fast.batches.batch import Packable
 from fast.columns import arrow
 from fast.engine.state import Engine
 from fast.kernel.bpe.rows import BATCH_BYTES, BATCH_ROWS
@@ -21,7 +21,7 @@ from reference.contract.errors import not_text
 
 
 class Plain(NamedTuple):
-    batches: Callable[[Engine], Iterator[Batch]]
+    batches: Callable[[Engine], Iterator[Packable]]
     expected: float  # batches
     valid: Callable[[], Any]  # an Arrow array of whether each row has a value; None if all have
     rows: int

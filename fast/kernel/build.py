@@ -117,19 +117,23 @@ def _add_trie(
                 frozen_starts[spelling[0] | second << 8] = 1
     children: dict[tuple[int, str], int] = {}
     edges = vec[u64]()
-    ends = [-1]
-    for piece_id in user_defined:
+    ends, firsts = [-1], [-1]
+    for _, piece_id in sorted((pieces[i], i) for i in user_defined):
         node = 0
         for character in pieces[piece_id]:
             if (node, character) not in children:
                 children[node, character] = len(ends)
                 symbol = characters.get(ord(character), UNKNOWN + ord(character))
                 edges = append(edges, key_of(node, symbol) | u64(len(ends)))
+                if node == len(ends) - 1:
+                    firsts[node] = ord(character.replace(_SPACE, " "))
                 ends.append(-1)
+                firsts.append(-1)
             node = children[node, character]
         ends[node] = piece_id
     arrays["frozen_starts"] = memoryview(frozen_starts)
     build_pair_table(edges).file_in(arrays, "trie")
+    arrays["trie_firsts"] = memoryview(vec[i32](firsts))
     arrays["trie_pieces"] = memoryview(vec[i32](ends))
 
 
@@ -168,15 +172,16 @@ def _add_merges(
             batch = by_length[length][first : first + step]
             _merge_alone(merger, [pieces[i].encode() for i in batch])
             for job, piece_id in enumerate(batch):
-                left = merger.cells[merger.firsts[job]]
-                right = merger.cells[cell_after(left)]
+                cells, first_cell = merger.cells, merger.firsts[job]
+                second_cell = cell_after(cells, first_cell)
+                left, right = symbol_in(cells[first_cell]), symbol_in(cells[second_cell])
                 if (
-                    symbol_in(right) != NONE
-                    and symbol_in(merger.cells[cell_after(right)]) == NONE
-                    and symbol_in(left) not in frozen
-                    and symbol_in(right) not in frozen
+                    right != NONE
+                    and symbol_in(cells[cell_after(cells, second_cell)]) == NONE
+                    and left not in frozen
+                    and right not in frozen
                 ):
-                    key = key_of(symbol_in(left), symbol_in(right))
+                    key = key_of(left, right)
                     entries = append(entries, key | u64(piece_id))
                 else:
                     unreachable.add(piece_id)

@@ -19,7 +19,7 @@ from types import SimpleNamespace
 from fast.workers.tasks import BACKLOG
 
 PULSE = 0  # this byte is 0 until the worker is ready, and then changes several times a second
-SLOT_BYTES = 1 << 21
+SLOT_BYTES = 5 << 20  # holds the largest batch, even at four bytes a character
 MEMORY_BYTES = 64 + BACKLOG * SLOT_BYTES
 
 HEADER_BYTES = 8

@@ -58,9 +58,11 @@ def run(
 
 def _helpers(workers: Workers) -> int:
     """The most workers that a call may have."""
+    if workers.asked:
+        return workers.asked - 1
     from fast.workers.cores import usable_cores
 
-    return (workers.asked or min(usable_cores(), workers.most or 2**31)) - 1
+    return min(usable_cores(), workers.most or 2**31) - 1
 
 
 class _Sharing:

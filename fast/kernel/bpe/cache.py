@@ -17,6 +17,7 @@ from fast.kernel.tables.pairs import MASK64
 
 _KEY: Final = 15  # bytes in one entry
 LONGEST_KEY: Final = 2 * _KEY
+_SIZES: Final = LONGEST_KEY + 2  # of unit: from 0, and one that stands for all that are too long
 
 # The hot table has one entry for each hash, and fits the processor's L2 cache.
 _HOT_BITS: Final = 15
@@ -38,29 +39,30 @@ _D: Final = 0xE7037ED1A0B428DB
 
 
 def _masks(longest: int) -> vec[u64]:
-    """For each unit size, masks for the words read at bytes 0, 7, 15 and 22; then all zeros.
+    """For the words read at bytes 0, 7, 15 and 22 in turn, a mask for each size of unit.
 
-    A unit of 3 bytes has the masks 0xFFFFFF, 0, 0, 0. One of 9 has all ones, 0xFF00, 0, 0.
+    A unit of 3 bytes has the masks 0xFFFFFF, 0, 0, 0. One of 9 has all ones, 0xFF00, 0, 0. One
+    that is too long has only zeros.
     """
-    masks = vec[u64]([0] * (4 * (longest + 2)))
+    masks = vec[u64]([0] * (4 * _SIZES))
     for size in range(longest + 1):
         for word, offset in enumerate((0, 7, 15, 22)):
             kept = (1 << 8 * min(max(size - offset, 0), 8)) - 1
-            masks[4 * size + word] = kept & ~0xFF if word % 2 else kept  # leave room for the count
+            masks[word * _SIZES + size] = kept & ~0xFF if word % 2 else kept  # room for the count
     return masks
 
 
 def _hot_slot(a: u64, b: u64) -> i64:
-    return i64(((a + (b >> 3)) * _A & MASK64) >> (64 - _HOT_BITS))
+    return i64(((a + b) * _A & MASK64) >> (64 - _HOT_BITS))
 
 
-def _count_in(table: vec[u64], at: i64, a: u64, b: u64) -> i64:
-    """The count in the entry at word `at`, or 0 if it holds another key.
+def _count_in(first: u64, second: u64, a: u64, b: u64) -> i64:
+    """The count in an entry of these two words, or 0 if it holds another key.
 
     `b` has 0 where the entry has its count, so for the same key their difference is the count.
     """
-    difference = table[at + 1] ^ b
-    return i64(difference & 0xFF) & -i64(table[at] ^ a | difference >> 8 == 0)
+    difference = second ^ b
+    return i64(difference & 0xFF) & -i64(first ^ a | difference >> 8 == 0)
 
 
 @final
@@ -72,8 +74,8 @@ class Block:
         self.counts = vec[u32]([0] * MAX_CUTS)  # 0 until known
         self.places = vec[i32]([0] * MAX_CUTS)  # its only id, or where its ids start
         self.missed = vec[i32]([0] * MAX_CUTS)  # the units to look up in the main table
-        # By index into `missed`: the unit's key, and its set in the main table. A key is two
-        # entries' worth; a short unit's is the same entry twice.
+        # By index into `missed`: the unit's key, and its set in the main table. A key has room
+        # for two entries, of which a short unit uses the first.
         self.keys = vec[u64]([0] * (4 * MAX_CUTS))
         self.sets = vec[i32]([0] * MAX_CUTS)
         self.unknown = vec[i32]([0] * MAX_CUTS)  # the indexes that the main table lacks too
@@ -97,50 +99,46 @@ class Cache:
         """Look up every unit of the block. Returns how many missed."""
         hot, masks, hot_places = self.hot, self.hot_masks, self.hot_places
         cuts, counts, missed, places = block.cuts, block.counts, block.missed, block.places
-        assert len(hot) == _HOT_WORDS and len(masks) == 4 * (_KEY + 2)
+        assert len(hot) == _HOT_WORDS and len(masks) == 4 * _SIZES
         assert len(cuts) == CUT_ROOM and len(counts) == MAX_CUTS and len(missed) == MAX_CUTS
         assert len(places) == MAX_CUTS and units < MAX_CUTS
+        keeps_ids = self.keeps_ids
         misses: i64 = 0
         start = i64(cuts[0])
         for unit in range(units):
             end = i64(cuts[unit + 1])
             size = i64(min(u64(end - start), _KEY + 1))
-            b = read_u64_le(data, start + 7) & masks[4 * size + 1]
-            a = read_u64_le(data, start) & masks[4 * size]
+            b = read_u64_le(data, start + 7) & masks[_SIZES + size]
+            a = read_u64_le(data, start) & masks[size]
             slot = _hot_slot(a, b)
-            count = _count_in(hot, _ALIGN + 2 * slot, a, b)
+            count = _count_in(hot[_ALIGN + 2 * slot], hot[_ALIGN + 2 * slot + 1], a, b)
             counts[unit] = u32(count)
-            places[unit] = i32(slot)  # for the loop below; cheaper than a test in this one
+            if keeps_ids:
+                places[unit] = hot_places[slot]
             missed[misses & CUT_MASK] = i32(unit)
             misses += i64(count == 0)
             start = end
-        if self.keeps_ids:
-            for unit in range(units):
-                places[unit] = hot_places[i64(places[unit])]
         return misses
 
     def make_keys(self, data: bytes, block: Block, misses: i64) -> None:
         masks, cuts, missed = self.main_masks, block.cuts, block.missed
         keys, sets = block.keys, block.sets
-        assert len(masks) == 4 * (LONGEST_KEY + 2) and len(keys) == 4 * MAX_CUTS
+        assert len(masks) == 4 * _SIZES and len(keys) == 4 * MAX_CUTS
         assert len(cuts) == CUT_ROOM and len(missed) == MAX_CUTS and len(sets) == MAX_CUTS
         assert misses <= MAX_CUTS
         for index in range(misses):
             unit = i64(missed[index]) & CUT_MASK
             start = i64(cuts[unit])
-            size = i64(min(u64(i64(cuts[(unit + 1) & CUT_MASK]) - start), LONGEST_KEY + 1))
-            a = read_u64_le(data, start) & masks[4 * size]
-            b = read_u64_le(data, start + 7) & masks[4 * size + 1]
-            c = read_u64_le(data, start + 15) & masks[4 * size + 2]
-            d = read_u64_le(data, start + 22) & masks[4 * size + 3]
-            hashed = i64((a * _A + b * _B + c * _C + d * _D & MASK64) >> 48)
-            wide = -i64(size > _KEY)  # all ones or zero: `x & ~wide | y & wide` chooses x or y
-            keys[4 * index] = a
-            keys[4 * index + 1] = b
-            repeat = u64(size <= _KEY)
-            keys[4 * index + 2] = c | a * repeat
-            keys[4 * index + 3] = d | b * repeat
-            sets[index] = i32(hashed & ~wide | (_SHORT_SETS + (hashed & (_WIDE_SETS - 1))) & wide)
+            size = i64(min(u64(i64(cuts[unit + 1]) - start), LONGEST_KEY + 1))
+            b = keys[4 * index + 1] = read_u64_le(data, start + 7) & masks[_SIZES + size]
+            a = keys[4 * index] = read_u64_le(data, start) & masks[size]
+            hashed = a * _A + b * _B & MASK64
+            if size <= _KEY:
+                sets[index] = i32(hashed >> 48)
+            else:
+                c = keys[4 * index + 2] = read_u64_le(data, start + 15) & masks[2 * _SIZES + size]
+                d = keys[4 * index + 3] = read_u64_le(data, start + 22) & masks[3 * _SIZES + size]
+                sets[index] = _SHORT_SETS + i32((hashed + c * _C + d * _D & MASK64) >> 49)
 
     def probe_main(self, block: Block, misses: i64) -> i64:
         """Look up the missed units, and make the found ones hot. Returns how many are unknown."""
@@ -149,32 +147,38 @@ class Cache:
         assert len(main) == MAIN_WORDS and len(keys) == 4 * MAX_CUTS and len(sets) == MAX_CUTS
         assert len(counts) == MAX_CUTS and len(missed) == MAX_CUTS and len(unknown) == MAX_CUTS
         assert len(hot) == _HOT_WORDS and misses <= MAX_CUTS
+        keeps_ids, hot_places, main_places = self.keeps_ids, self.hot_places, self.main_places
         # Python has no prefetch, but a loop of bare loads has the same effect.
         touched: u64 = 0
         for index in range(misses):
             at = _first_word(sets[index])
             touched |= main[at] | main[at + 7]
+            if keeps_ids:
+                touched |= u64(main_places[at >> 1] & main_places[(at >> 1) + 3] & 1)
         self.touched = touched
         kept: i64 = 0
         for index in range(misses):
             a, b = keys[4 * index], keys[4 * index + 1]
-            c, d = keys[4 * index + 2], keys[4 * index + 3]
             at = _first_word(sets[index])
-            short = -i64(sets[index] < _SHORT_SETS)  # all ones or zero, to choose with no branch
-            first, second = _count_in(main, at, a, b), _count_in(main, at + 2, c, d)
-            third, fourth = _count_in(main, at + 4, a, b), _count_in(main, at + 6, c, d)
-            # A short unit may be in any entry. A wide one must match both entries of a pair.
-            newer = first & second | (first | second) & short
-            count = newer | third & fourth | (third | fourth) & short
+            first = _count_in(main[at], main[at + 1], a, b)
+            third = _count_in(main[at + 4], main[at + 5], a, b)
+            slot: i64 = _SPARE_SLOT
+            if sets[index] < _SHORT_SETS:  # it may be in any entry
+                newer = first | _count_in(main[at + 2], main[at + 3], a, b)
+                count = newer | third | _count_in(main[at + 6], main[at + 7], a, b)
+                slot ^= (slot ^ _hot_slot(a, b)) & -i64(count != 0)  # with no branch
+                hot[_ALIGN + 2 * slot] = a
+                hot[_ALIGN + 2 * slot + 1] = b | u64(count)
+            else:  # it must match both entries of a pair
+                c, d = keys[4 * index + 2], keys[4 * index + 3]
+                newer = first & _count_in(main[at + 2], main[at + 3], c, d)
+                count = newer | third & _count_in(main[at + 6], main[at + 7], c, d)
             unit = i64(missed[index]) & CUT_MASK
             counts[unit] = u32(count)
-            promote = short & -i64(count != 0)
-            slot = _hot_slot(a, b) & promote | _SPARE_SLOT & ~promote
-            hot[_ALIGN + 2 * slot] = a
-            hot[_ALIGN + 2 * slot + 1] = b | u64(count)
-            if self.keeps_ids:
-                way = i64(first == 0) if newer else 2 + i64(third == 0)
-                block.places[unit] = self.hot_places[slot] = self.main_places[(at >> 1) + way]
+            if keeps_ids:
+                older = i64(newer == 0)
+                way = 2 * older + i64(first & newer | third & -older == 0)
+                block.places[unit] = hot_places[slot] = main_places[(at >> 1) + way]
             unknown[kept & CUT_MASK] = i32(index)
             kept += i64(count == 0)
         return kept
@@ -182,24 +186,26 @@ class Cache:
     def store(self, block: Block, index: i64, count: i64, place: i32) -> None:
         """Remember a missed unit in place of its set's oldest. A second use makes it hot."""
         keys, main = block.keys, self.main
-        assert len(main) == MAIN_WORDS
-        if keys[4 * index] == 0:
+        assert len(main) == MAIN_WORDS and len(keys) == 4 * MAX_CUTS
+        key = 4 * (index & CUT_MASK)
+        if keys[key] == 0:
             return
         at = _first_word(block.sets[index])
-        taken = 1 + i64(block.sets[index] >= _SHORT_SETS)  # entries
-        for step in range(i64(3)):
-            older = at + 6 - 2 * step
-            newer = max(older - 2 * taken, at)
-            main[older] = main[newer]
-            main[older + 1] = main[newer + 1]
-            if self.keeps_ids:
-                self.main_places[older >> 1] = self.main_places[newer >> 1]
-        main[at + 2 * taken - 2] = keys[4 * index + 2]
-        main[at + 2 * taken - 1] = keys[4 * index + 3] | u64(count)
-        main[at] = keys[4 * index]
-        main[at + 1] = keys[4 * index + 1] | u64(count)
+        if at >= _ALIGN + 8 * _SHORT_SETS:
+            self._push(at, keys[key + 2], keys[key + 3] | u64(count), place)
+        self._push(at, keys[key], keys[key + 1] | u64(count), place)
+
+    def _push(self, at: i64, first: u64, second: u64, place: i32) -> None:
+        main = self.main
+        assert len(main) == MAIN_WORDS and 0 <= at <= MAIN_WORDS - 8
+        for step in range(i64(6)):
+            main[at + 7 - step] = main[at + 5 - step]
+        main[at], main[at + 1] = first, second
         if self.keeps_ids:
-            self.main_places[at >> 1] = place
+            places, entry = self.main_places, at >> 1
+            for step in range(i64(3)):
+                places[entry + 3 - step] = places[entry + 2 - step]
+            places[entry] = place
 
 
 def _first_word(number: i32) -> i64:

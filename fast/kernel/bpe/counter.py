@@ -1,14 +1,18 @@
 """Rows of UTF-8 in, counts or ids out. This is what the rest of gemcount calls."""
 
-from typing import final
+from typing import Final, final
 
 from librt.strings import BytesWriter
-from librt.vecs import vec
+from librt.vecs import extend, vec
 from mypy_extensions import i32, i64
 
 from fast.kernel.bpe.lane import Lane
-from fast.kernel.bpe.rows import bytes_of, numbers_in, utf8, with_prefixes
+from fast.kernel.bpe.rows import bytes_of, numbers_in, pack, utf8, with_prefixes
 from fast.kernel.tables.schema import PADDING, Tables
+
+# Rows are packed this much at a time. `malloc` reuses such small buffers, where it would take
+# larger ones from the system, a page at a time.
+_PACKED_BYTES: Final = 24 << 10
 
 
 @final
@@ -45,15 +49,16 @@ class Counter:
         finally:
             lane.in_use.release()
 
-    def count_texts(self, texts: list[str]) -> list[int]:
-        """Each text's count, in one pass. Large jobs belong in `fast.batches`."""
-        writer = BytesWriter()
-        offsets = vec[i64]([0] * (len(texts) + 1))
-        for row in range(i64(len(texts))):
-            writer.write(utf8(texts[row]))
-            offsets[row + 1] = len(writer)
-        writer.write(PADDING)
-        return [int(count) for count in self.solve_rows(writer.getvalue(), offsets, False)[0]]
+    def run_listed(self, rows: list[object], start: i64, end: i64) -> tuple[bytes, bytes]:
+        """`run`, for `rows[start:end]`, which are each a str, bytes or None."""
+        counts, ids = vec[i64](capacity=end - start), BytesWriter()
+        while start + len(counts) < end:
+            data, offsets = pack(rows, start + len(counts), end, _PACKED_BYTES, None)
+            more_counts, more_ids = self.solve_rows(data, offsets, False)
+            counts = extend(counts, more_counts)
+            if len(more_ids):
+                ids.write(bytes_of(more_ids))
+        return bytes_of(counts), ids.getvalue()
 
     def encode_text(self, text: str, continues: bool) -> vec[i32]:
         data = utf8(text)

@@ -36,13 +36,23 @@ def is_wide(around: u64) -> bool:
     return around & 0xE08000 == 0xE08000
 
 
-def scan(tables: Tables, data: bytes, start: i64, stop: i64, cuts: vec[u32], used: i64) -> i64:
+def scan(
+    byte_cuts: vec[u8],
+    joints: vec[u8],
+    data: bytes,
+    start: i64,
+    stop: i64,
+    cuts: vec[u32],
+    used: i64,
+) -> i64:
     """Append each cut from `start` (at least 1) up to `stop` to `cuts[:used]`; return the total.
 
     `cuts` must have room for every position, and seven more. Each position is written down, and
     kept or overwritten, because a branch here would be mispredicted once a word.
+
+    It runs for every row, so it is passed its two arrays: taking them from `Tables` would change
+    reference counts that all threads share.
     """
-    byte_cuts = tables.byte_cuts
     assert len(byte_cuts) == BYTE_PAIRS and len(cuts) == CUT_ROOM  # lets C drop its bounds checks
     first = used
     wide: u64 = 0
@@ -60,7 +70,7 @@ def scan(tables: Tables, data: bytes, start: i64, stop: i64, cuts: vec[u32], use
         beyond = u64(MASK64 - 0xFFFF) << u64(8 * (stop - at - 1) & 63) & MASK64
         used = _note_seven(byte_cuts, word & ~beyond | beyond & _HIGH_BITS, at, cuts, used)
     if wide & _HIGH_BITS:
-        return _drop_wide_joints(tables.wide_joints, data, cuts, first, used)
+        return _drop_wide_joints(joints, data, cuts, first, used)
     return used
 
 
@@ -103,7 +113,7 @@ def first_cut(tables: Tables, data: bytes, start: i64) -> i64:
     at = max(start, 2)
     while at < len(data) - 3:
         piece = data[at - 2 : at + _SEARCH_STEP + 3] + PADDING
-        if scan(tables, piece, 2, len(piece) - PAD - 3, cuts, 0):
+        if scan(tables.byte_cuts, tables.wide_joints, piece, 2, len(piece) - PAD - 3, cuts, 0):
             return at - 2 + i64(cuts[0])
         at += _SEARCH_STEP
     return -1

@@ -47,7 +47,8 @@ class Lane:
         """Gather units in the block until it is half full, wherever in a row that happens."""
         if len(data) > MAX_BYTES:
             raise OverflowError("the kernel takes text in batches of under 2 GiB")
-        tables, cuts, row_ends = self.tables, self.block.cuts, self.row_ends
+        byte_cuts, joints = self.tables.byte_cuts, self.tables.wide_joints
+        cuts, row_ends = self.block.cuts, self.row_ends
         assert len(cuts) == CUT_ROOM and len(row_ends) == MAX_CUTS
         cuts[0] = u32(offsets[0])
         used: i64 = 1
@@ -57,7 +58,7 @@ class Lane:
             while True:
                 stop = min(end, at + (MAX_CUTS - 16) - used)
                 if at <= end:
-                    used = scan(tables, data, at, stop, cuts, used)
+                    used = scan(byte_cuts, joints, data, at, stop, cuts, used)
                     cuts[used] = u32(end)
                     used += i64(stop == end)
                 row_ends[(row - first_row) & CUT_MASK] = i32(used - 1)

@@ -11,7 +11,7 @@ from librt.strings import read_u32_le
 from librt.vecs import vec
 from mypy_extensions import i32, i64, u64
 
-from fast.kernel.bpe.cuts import BYTE_PAIRS
+from fast.kernel.bpe.cuts import BYTE_PAIRS, MAX_BYTES
 from fast.kernel.tables.pairs import NONE, key_of, slot_of, value_in
 from fast.kernel.tables.schema import COMMON, UNKNOWN, Tables
 
@@ -62,22 +62,20 @@ def symbol_in(cell: i64) -> i64:
     return cell & NONE
 
 
-def cell_after(cell: i64) -> i64:
-    return cell >> 32 & _CELL
-
-
-def _cell_before(cell: i64) -> i64:
-    return cell >> 48 & _CELL
+def cell_after(cells: vec[i64], cell: i64) -> i64:
+    return (cell + 1 + (cells[cell & _CELL] >> 32)) & _CELL
 
 
 @final
 class Merger:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
-        # A cell is symbol | next cell << 32 | previous cell << 48. A job's cells form a ring,
-        # closed by one that holds NONE: "ab" is the cells (a, 1, 2), (b, 2, 0) and (NONE).
+        # A cell is symbol | cells skipped after it << 32 | cells skipped before it << 48. A job
+        # lies between two cells that hold NONE. "abc" starts as NONE, a, b, c, NONE. Once "ab" has
+        # merged it is NONE, (ab, 1, 0), skipped, (c, 0, 1), NONE.
         self.cells = vec[i64]([0] * CELLS)
-        self.offers = vec[i32]([0] * CELLS)  # for merging a cell with the next
+        # For merging a cell with the next. Finished jobs leave none, so new jobs need clear none.
+        self.offers = vec[i32]([_NO_OFFER] * CELLS)
         # By job: its text (see `add`), and its first cell once it is loaded.
         self.starts = vec[i64]([0] * MAX_JOBS)
         self.stops = vec[i64]([0] * MAX_JOBS)
@@ -88,11 +86,10 @@ class Merger:
         # Unfinished jobs, as first cell | end cell << 16, and each one's best offer << 16 | group.
         self.active = vec[i64]([0] * MAX_JOBS)
         self.best = vec[i64]([0] * MAX_JOBS)
-        # Pairs to look up, as key | left cell, and the table's slot for each.
+        # Pairs to look up, as key | left cell, and for each the table's slot and then its entry.
         self.questions = vec[u64]([0] * CELLS)
-        self.slots = vec[i32]([0] * CELLS)
+        self.answers = vec[u64]([0] * CELLS)
         self.asked: i64 = 0
-        self.touched: u64 = 0  # never read; it keeps the C compiler from dropping a prefetch
 
     def clear(self) -> None:
         self.jobs = 0
@@ -108,43 +105,39 @@ class Merger:
 
     def load(self, data: bytes) -> None:
         """Turn each job's text into symbols, and move its stop to where the last of them ends."""
-        tables = self.tables
-        cells, offers, questions = self.cells, self.offers, self.questions
-        common, frozen_starts = tables.symbols, tables.frozen_starts
-        assert len(cells) == CELLS and len(offers) == CELLS and len(questions) == CELLS
+        cells, questions, active = self.cells, self.questions, self.active
+        starts, stops, ends, firsts = self.starts, self.stops, self.ends, self.firsts
+        common, frozen_starts = self.tables.symbols, self.tables.frozen_starts
+        assert len(cells) == CELLS and len(questions) == CELLS and len(active) == MAX_JOBS
+        assert len(starts) == MAX_JOBS and len(stops) == MAX_JOBS and len(ends) == MAX_JOBS
         assert len(common) == COMMON and len(frozen_starts) == BYTE_PAIRS
+        jobs = self.jobs
+        assert len(firsts) == MAX_JOBS and jobs <= MAX_JOBS
         first: i64 = 0
         asked: i64 = 0
-        for job in range(self.jobs):
-            at, stop = self.starts[job], self.stops[job]
-            cell = first
-            links = (first + 1) << 32 | (first - 1) << 48
-            previous: i64 = NONE
+        for job in range(jobs):
+            at, stop = starts[job] & MAX_BYTES, stops[job]
+            cell = (first - 1) & _CELL
+            cells[cell] = previous = i64(NONE)
+            is_pair: i64 = 0
             while at < stop:
                 word = i64(read_u32_le(data, at))
                 code, size = read_character(word)
-                symbol = i64(common[code & 0xFFFF]) if size < 4 else tables.symbol_of(code)
+                symbol = i64(common[code & 0xFFFF]) if size < 4 else self.tables.symbol_of(code)
                 if frozen_starts[word & 0xFFFF]:
-                    symbol, size = self._longest_frozen(data, at, self.ends[job], symbol, size)
-                cells[cell & _CELL] = symbol | links
-                questions[asked & _CELL] = key_of(previous, symbol) | u64((cell - 1) & _CELL)
-                asked += i64(previous != NONE)
-                previous = symbol
-                links += 1 << 32 | 1 << 48
-                cell += 1
+                    symbol, size = self._longest_frozen(data, at, ends[job], symbol, size)
+                questions[asked & _CELL] = key_of(previous, symbol) | u64(cell)
+                asked += is_pair
+                is_pair = 1
+                cell = (cell + 1) & _CELL
+                cells[cell] = previous = symbol
                 at += size
-            if at > self.ends[job]:
+            if at > ends[job]:
                 raise InvalidUtf8  # a row ends inside a character
-            cells[cell & _CELL] = NONE
-            cells[first & _CELL] = cells[first & _CELL] & _NOT_BEFORE | cell << 48
-            self.stops[job] = at
-            self.firsts[job] = first
-            end = (cell + GROUP) & -GROUP
-            last_group = cell & _GROUP_START
-            for spare in range(i64(GROUP)):
-                offers[last_group + spare] = _NO_OFFER
-            offers[(cell - 1) & _CELL] = _NO_OFFER
-            self.active[job] = first | end << 16
+            cells[(cell + 1) & _CELL] = NONE
+            stops[job], firsts[job] = at, first
+            end = (cell + 1 + GROUP) & -GROUP
+            active[job] = first | end << 16
             first = end
         self.asked = asked
 
@@ -156,16 +149,20 @@ class Merger:
         It needs no mark to stay frozen: no merge has a user-defined piece on either side.
         """
         tables = self.tables
+        firsts, pieces = tables.trie_firsts, tables.trie_pieces
         node: i64 = 0
         at = start
         while at < end:
             code, step = read_character(i64(read_u32_le(data, at)))
-            node = tables.trie.get(node, tables.symbol_of(code))
-            if node == NONE:
-                break
+            if code == i64(firsts[node]):  # as in a run of spaces
+                node += 1
+            else:
+                node = tables.trie.get(node, tables.symbol_of(code))
+                if node == NONE:
+                    break
             at += step
-            if tables.trie_pieces[node] >= 0:
-                symbol, size = i64(tables.trie_pieces[node]), at - start
+            if pieces[node] >= 0:
+                symbol, size = i64(pieces[node]), at - start
         return symbol, size
 
     def run(self) -> None:
@@ -180,18 +177,16 @@ class Merger:
         """Look up the pairs. Short loops keep more cache misses in flight than one long."""
         pilots, entries = self.tables.merges.pilots, self.tables.merges.slots
         ranks, offers = self.tables.ranks, self.offers
-        questions, slots, asked = self.questions, self.slots, self.asked
-        assert len(questions) == CELLS and len(slots) == CELLS and len(offers) == CELLS
+        questions, answers, asked = self.questions, self.answers, self.asked
+        assert len(questions) == CELLS and len(answers) == CELLS and len(offers) == CELLS
         assert asked <= CELLS
         for index in range(asked):
-            slots[index] = i32(slot_of(pilots, questions[index]) & (len(entries) - 1) & 0xFFFFFF)
-        touched: u64 = 0
-        for index in range(asked):  # a prefetch, as in Cache.probe_main
-            touched |= entries[i64(slots[index])]
-        self.touched = touched
+            answers[index] = u64(slot_of(pilots, questions[index]) & (len(entries) - 1))
+        for index in range(asked):
+            answers[index] = entries[i64(answers[index]) & 0xFFFFFF]
         for index in range(asked):
             question = questions[index]
-            rank = value_in(entries[i64(slots[index])], question)
+            rank = value_in(answers[index], question)
             if len(ranks) and rank != NONE:
                 rank = i64(ranks[rank])
             offers[i64(question) & _CELL] = i32(rank * GROUP | i64(question) & (GROUP - 1))
@@ -226,15 +221,17 @@ class Merger:
         asked: i64 = 0
         for index in range(jobs):
             left = (best[index] | best[index] >> 16 & (GROUP - 1)) & _CELL
-            right = cell_after(cells[left])
-            previous = _cell_before(cells[left])
-            following = cell_after(cells[right])
+            old = cells[left]
+            right = (left + 1 + (old >> 32)) & _CELL
+            previous = (left - 1 - (old >> 48)) & _CELL
+            following = (right + 1 + (cells[right] >> 32)) & _CELL
             piece = best[index] >> 20
             if ranked:  # the offer holds a rank, which several pieces may share
-                piece = self.tables.merges.get(symbol_in(cells[left]), symbol_in(cells[right]))
+                piece = self.tables.merges.get(symbol_in(old), symbol_in(cells[right]))
             before, after = symbol_in(cells[previous]), symbol_in(cells[following])
-            cells[left] = piece | following << 32 | previous << 48
-            cells[following] = cells[following] & _NOT_BEFORE | left << 48
+            gap = following - left - 1
+            cells[left] = piece | gap << 32 | old & ~_NOT_BEFORE
+            cells[following] = cells[following] & _NOT_BEFORE | gap << 48
             offers[left] = _NO_OFFER
             offers[right] = _NO_OFFER
             questions[asked & _CELL] = key_of(piece, after) | u64(left)

@@ -6,12 +6,10 @@ Arrays cross into the kernel as bytes, and become `vec`s here. mypyc 2.5.0 never
 that interpreted code passes to a compiled function, so that would leak on every call.
 """
 
-from collections.abc import Iterable
-from itertools import chain
-from typing import Final, final
+from typing import Final, cast
 
-from librt.strings import BytesWriter, read_i32_le, write_i64_le
-from librt.vecs import vec
+from librt.strings import BytesWriter, read_i32_le
+from librt.vecs import append, vec
 from mypy_extensions import i32, i64
 
 from fast.kernel.tables.schema import PADDING
@@ -19,6 +17,7 @@ from reference.contract.arguments import mend_surrogates
 
 BATCH_BYTES: Final = 1 << 18  # small enough to stay in the processor's cache
 BATCH_ROWS: Final = 1 << 14
+_UTF16_FROM: Final = 128  # characters; for a shorter row, naming the codec costs more than it saves
 
 
 def utf8(text: str) -> bytes:
@@ -42,45 +41,51 @@ def bytes_of(array: object) -> bytes:
     return bytes(memoryview(array))  # type: ignore[arg-type]
 
 
-@final
-class Packer:
-    """Takes rows from an iterable, a batch at a time."""
+def pack(
+    rows: list[object], start: i64, end: i64, size: i64, utf16_rows: list[int] | None
+) -> tuple[bytes, vec[i64]]:
+    """The data and offsets of `rows[start:end]`, or of the first of them that reach `size` bytes.
 
-    def __init__(self, rows: Iterable[object]) -> None:
-        # Each `for` below calls iter() again, and some iterators then start over. A chain does not.
-        self.rows = chain(rows)
-        self.writer = BytesWriter()
-        self.nulls: list[int] = []  # the last batch's rows that were None; they are packed as empty
-        self.unpacked: object = None  # the row that ended the last batch: long, or of another type
-        self.exhausted = False
-
-    def pack(self, scale: i64) -> tuple[bytes, bytes]:
-        """The data and offsets of the next batch, which is `scale` times the usual size."""
-        writer = self.writer
-        writer.truncate(0)
-        offsets = BytesWriter()
-        write_i64_le(offsets, 0)
-        packed: i64 = 0
-        self.nulls = []
-        self.unpacked = None
-        for row in self.rows:
-            if isinstance(row, str) and len(row) <= BATCH_BYTES // 2:
+    Each row is a str, bytes, or None for an empty one. Python makes UTF-16 several times as fast
+    as UTF-8. So given `utf16_rows`, this leaves long rows that are not ASCII in UTF-16, and lists
+    them there for `transcoded`.
+    """
+    writer = BytesWriter()
+    offsets = vec[i64]([0])
+    for at in range(start, end):
+        row = rows[at]
+        if isinstance(row, str):
+            if utf16_rows is None or len(row) < _UTF16_FROM or row.isascii():
                 writer.write(utf8(row))
-            elif isinstance(row, bytes) and len(row) <= BATCH_BYTES:
-                writer.write(row)
-            elif row is None:
-                self.nulls.append(packed)
             else:
-                self.unpacked = row
-                break
-            write_i64_le(offsets, len(writer))
-            packed += 1  # noqa: SIM113 (enumerate would box it)
-            if len(writer) >= scale * BATCH_BYTES or packed == scale * BATCH_ROWS:
-                break
-        else:
-            self.exhausted = True
-        writer.write(PADDING)
-        return writer.getvalue(), offsets.getvalue()
+                writer.write(row.encode("utf-16", "surrogatepass"))
+                utf16_rows.append(at - start)
+        elif isinstance(row, bytes):
+            writer.write(row)
+        elif row is not None:
+            raise RuntimeError("the list of rows changed during the call; pass a copy of it")
+        offsets = append(offsets, len(writer))
+        if len(writer) >= size:
+            break
+    writer.write(PADDING)
+    return writer.getvalue(), offsets
+
+
+def packed(
+    rows: list[object], start: i64, end: i64, utf16_rows: list[int] | None
+) -> tuple[bytes, bytes]:
+    """`pack` with no limit, for interpreted callers."""
+    data, offsets = pack(rows, start, end, 1 << 62, utf16_rows)
+    return data, bytes_of(offsets)
+
+
+def transcoded(data: bytes, offsets: bytes, utf16_rows: list[int]) -> tuple[bytes, bytes]:
+    """What `packed` would have returned without `utf16_rows`."""
+    starts = numbers_in(offsets)
+    rows: list[object] = [data[starts[at] : starts[at + 1]] for at in range(len(starts) - 1)]
+    for row in utf16_rows:
+        rows[row] = cast(bytes, rows[row]).decode("utf-16", "surrogatepass")
+    return packed(rows, 0, len(rows), None)
 
 
 def with_prefixes(data: bytes, offsets: vec[i64]) -> tuple[bytes, vec[i64]]:

@@ -6,8 +6,9 @@ from librt.vecs import append, pop, vec
 from mypy_extensions import i32, i64, u32, u64
 
 from fast.kernel.bpe.cache import LONGEST_KEY, Block, Cache
-from fast.kernel.bpe.cuts import MAX_CUTS
-from fast.kernel.bpe.merger import MAX_JOBS, Merger, cell_after, fallback_bytes, symbol_in
+from fast.kernel.bpe.cuts import CUT_MASK, CUT_ROOM, MAX_CUTS
+from fast.kernel.bpe.merger import CELLS, MAX_JOBS, Merger, cell_after, fallback_bytes, symbol_in
+from fast.kernel.bpe.warming import Warmer
 from fast.kernel.bpe.windows import Windows
 from fast.kernel.tables.pairs import NONE
 from fast.kernel.tables.schema import UNKNOWN, Tables
@@ -31,6 +32,7 @@ class Solver:
         self.cache = _new_cache(tables, keeps_ids)
         self.merger = Merger(tables)
         self.windows: Windows | None = None
+        self.warmer = Warmer(tables)
         self.ids = vec[i32]()  # of the units that have several; `Block.places` points here
         self.job_misses = vec[i64]([0] * MAX_JOBS)  # by job: its index into `Block.missed`
         self.deferred = vec[i32]([0] * MAX_CUTS)
@@ -40,6 +42,7 @@ class Solver:
 
     def forget(self) -> None:
         self.cache = _new_cache(self.tables, self.keeps_ids)
+        self.merger, self.windows = Merger(self.tables), None
         self.ids = vec[i32]()
 
     def solve(self, data: bytes, block: Block, units: i64) -> None:
@@ -58,25 +61,28 @@ class Solver:
 
     def _merge_unknown(self, data: bytes, block: Block, unknown: i64, may_defer: bool) -> i64:
         """Returns how many units were left in `block.missed` for another round."""
-        merger = self.merger
+        merger, claims, job_misses = self.merger, self.claims, self.job_misses
+        cuts, missed, sets, unknowns = block.cuts, block.missed, block.sets, block.unknown
+        assert len(cuts) == CUT_ROOM and len(missed) == MAX_CUTS and len(sets) == MAX_CUTS
+        assert len(claims) == _CLAIMS and len(unknowns) == MAX_CUTS and unknown <= MAX_CUTS
         merger.clear()
         self.blocks = (self.blocks + 1) & 0xFFFFFF
         deferred: i64 = 0
         for position in range(unknown):
-            index = i64(block.unknown[position])
-            unit = i64(block.missed[index])
-            start, end = i64(block.cuts[unit]), i64(block.cuts[unit + 1])
+            index = i64(unknowns[position]) & CUT_MASK
+            unit = i64(missed[index]) & CUT_MASK
+            start, end = i64(cuts[unit]), i64(cuts[unit + 1])
             if end - start > _LONG_UNIT:
                 self._merge_long(data, block, unit)
                 continue
             if may_defer and end - start <= LONGEST_KEY:
-                claim = i64(block.sets[index]) & (_CLAIMS - 1)
-                if self.claims[claim] == self.blocks:
+                claim = i64(sets[index]) & (_CLAIMS - 1)
+                if claims[claim] == self.blocks:
                     self.deferred[deferred] = i32(unit)
                     deferred += 1
                     continue
-                self.claims[claim] = self.blocks
-            self.job_misses[merger.jobs] = index
+                claims[claim] = self.blocks
+            job_misses[merger.jobs] = index
             merger.add(start, end, end)
             if merger.reserved >= _BATCH_CELLS:
                 self._finish_jobs(data, block)
@@ -86,22 +92,25 @@ class Solver:
 
     def _finish_jobs(self, data: bytes, block: Block) -> None:
         merger = self.merger
+        self.warmer.note(merger.jobs, self.cache)
         merger.load(data)
         merger.run()
-        cells = merger.cells
+        cells, firsts, job_misses = merger.cells, merger.firsts, self.job_misses
+        counts, places, missed = block.counts, block.places, block.missed
+        assert len(cells) == CELLS and len(counts) == MAX_CUTS and len(places) == MAX_CUTS
+        assert len(missed) == MAX_CUTS
         for job in range(merger.jobs):
             place = i32(len(self.ids))
             count: i64 = 0
-            cell = cells[merger.firsts[job]]
-            while symbol_in(cell) != NONE:
-                count += self._emit(symbol_in(cell))
-                cell = cells[cell_after(cell)]
+            cell = firsts[job] & (CELLS - 1)
+            while symbol_in(cells[cell]) != NONE:
+                count += self._emit(symbol_in(cells[cell]))
+                cell = cell_after(cells, cell)
             if count == 1 and self.keeps_ids:
                 self.ids, place = pop(self.ids)
-            index = self.job_misses[job]
-            unit = i64(block.missed[index])
-            block.counts[unit] = u32(count)
-            block.places[unit] = place
+            index = job_misses[job] & CUT_MASK
+            unit = i64(missed[index]) & CUT_MASK
+            counts[unit], places[unit] = u32(count), place
             self.cache.store(block, index, count, place)
         merger.clear()
 
@@ -121,12 +130,15 @@ class Solver:
 
     def _emit(self, symbol: i64) -> i64:
         """Turn a final symbol into tokens, and return how many."""
+        if symbol >= UNKNOWN:
+            return self._emit_bytes(symbol)
         if self.keeps_ids:
-            if symbol < UNKNOWN:
-                self.ids = append(self.ids, i32(symbol))
-            else:
-                for byte in chr(symbol - UNKNOWN).encode():
-                    self.ids = append(self.ids, self.tables.byte_ids[byte])
-        if symbol < UNKNOWN:
-            return 1
+            self.ids = append(self.ids, i32(symbol))
+        return 1
+
+    def _emit_bytes(self, symbol: i64) -> i64:
+        """Apart from `_emit`, which is then small enough for the C compiler to inline."""
+        if self.keeps_ids:
+            for byte in chr(symbol - UNKNOWN).encode():
+                self.ids = append(self.ids, self.tables.byte_ids[byte])
         return fallback_bytes(symbol)

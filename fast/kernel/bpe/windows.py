@@ -93,11 +93,11 @@ class Windows:
         if changed:
             merger.run()
             self.last_size = 0
-            cell = cells[0]
-            while symbol_in(cell) != NONE:
-                self.last_output[self.last_size] = i32(symbol_in(cell))
+            cell: i64 = 0
+            while symbol_in(cells[cell]) != NONE:
+                self.last_output[self.last_size] = i32(symbol_in(cells[cell]))
                 self.last_size += 1
-                cell = cells[cell_after(cell)]
+                cell = cell_after(cells, cell)
         return merger.stops[0]
 
     def _replace_from(self, anchor: i64) -> None:

@@ -55,7 +55,7 @@ def _bucket(pilots: vec[u32], key: u64) -> i64:
 
 def _filter_bit(key: u64) -> u64:
     """One of a pilot's upper 16 bits: a hash whose top four bits are 3 gives bit 19."""
-    return u64(1) << (_hash(key) >> 60 | 16)
+    return _hash(key) >> 60 | 16
 
 
 def slot_of(pilots: vec[u32], key: u64) -> i64:
@@ -64,15 +64,15 @@ def slot_of(pilots: vec[u32], key: u64) -> i64:
     Most absent keys fail the bucket's filter and get slot 0, which is in the processor's cache.
     """
     pilot = u64(pilots[_bucket(pilots, key)])
-    return i64((_hash(key) * pilot & MASK64) >> 40) & -i64(pilot & _filter_bit(key) != 0)
+    return i64((_hash(key) * pilot & MASK64) >> 40) & -i64(pilot >> _filter_bit(key) & 1)
 
 
 def value_in(entry: u64, key: u64) -> i64:
     """The entry's value if it holds this key, or else NONE. The key's low bits are ignored.
 
-    `-i64(True)` is all ones, so another key's entry becomes NONE with no branch.
+    The same key cancels out and leaves the value. Any other leaves a number above NONE.
     """
-    return (i64(entry) | -i64((entry ^ key) >> BITS != 0)) & NONE
+    return i64(min(entry ^ (key | NONE) ^ NONE, NONE))
 
 
 def build_pair_table(entries: vec[u64]) -> PairTable:
@@ -121,7 +121,7 @@ class PairTableBuilder:
             self.heads[bucket] = i32(index)
             self.sizes[bucket] += 1
             largest = max(largest, i64(self.sizes[bucket]))
-            pilots[bucket] |= u32(_filter_bit(self.entries[index]))
+            pilots[bucket] |= u32(u64(1) << _filter_bit(self.entries[index]))
         pending = vec[i64]([bucket for bucket in range(len(pilots)) if changed[bucket]])
         turns = Turns()
         for size in range(largest, 0, -1):

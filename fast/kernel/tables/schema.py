@@ -44,6 +44,8 @@ class Tables:
         self.frozen_starts = vec[u8](arrays["frozen_starts"])
         # The user-defined pieces: (node, symbol) -> node, from node 0.
         self.trie = pair_table_in(arrays, "trie")
+        # By node: a code point that leads to the very next node, or -1. It saves a lookup.
+        self.trie_firsts = vec[i32](arrays["trie_firsts"])
         self.trie_pieces = vec[i32](arrays["trie_pieces"])  # by node: the id that ends there, or -1
 
         self.byte_ids = vec[i32](arrays["byte_ids"])  # by byte value

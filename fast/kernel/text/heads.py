@@ -39,14 +39,14 @@ def _head_size(data: bytes, characters: i64) -> i64:
 
 @final
 class HeadPacker:
-    """Like `Packer`, but takes only enough of each row for about `tokens` tokens.
+    """Packs rows into batches, taking only enough of each row for about `tokens` tokens.
 
     A row that needs more care gets an empty head: one with surrogates, one of another type than
     str and bytes, or one whose head would be too long for a batch.
     """
 
     def __init__(self, rows: Iterable[object], tokens: i64) -> None:
-        self.rows = chain(rows)  # as in `Packer`
+        self.rows = chain(rows)  # as in `Grouper`
         self.characters = CHARACTERS_PER_TOKEN * (tokens + 8)
         self.nulls: list[int] = []  # the last batch's rows that were None
         self.exhausted = False
