@@ -102,6 +102,7 @@ def threads(corpora: dict[str, list[str]]) -> None:
 def longest_hold(call: Callable[[], object]) -> float:
     """The longest that this thread waits for the GIL while another makes the call, in seconds."""
     results = []  # kept, since freeing a large result is the caller's own doing
+    gc.collect()  # which finishes freeing the last one
     thread = threading.Thread(target=lambda: results.append(call()))
     longest, last = 0.0, time.perf_counter()
     thread.start()
@@ -139,8 +140,11 @@ def holds(mix: list[str]) -> None:
         "`decode`": lambda: fast.decode(ids),
         "`fits`": lambda: fast.fits(text, int(offsets[-1])),
         "`truncate` to a million tokens": lambda: fast.truncate(text, 10**6),
-        "`chunks` of 512": lambda: fast.chunks(text, 512),
-        "`offsets`": lambda: fast.offsets(text),
+        "`chunks` of a text": lambda: fast.chunks(text, 512),
+        "`chunks` of a list": lambda: fast.chunks(rows, 512, workers=1),
+        "`split` of a list": lambda: fast.split(rows, 512, workers=1),
+        "`offsets` of a text": lambda: fast.offsets(text),
+        "`offsets` of a list": lambda: fast.offsets(rows),
         "`measure`": lambda: fast.measure(request, "gemini-2.5-flash"),
     }
     for name, call in calls.items():

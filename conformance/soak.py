@@ -101,13 +101,13 @@ def client(seed, port, bodies, right, deadline):
 
 
 def children_of(pid):
-    """Zombies too."""
+    """Zombies too, and the children's children: a family's workers."""
     children = []
     for path in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
             if int(path.read_text().rpartition(")")[2].split()[1]) == pid:
                 children.append(int(path.parent.name))
-    return children
+    return children + [below for child in children for below in children_of(child)]
 
 
 def sample(pid):

@@ -128,6 +128,13 @@ def engine_of(model="gemma3"):
     return shared_engine(resolve(model).origin)
 
 
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
 def start_worker(model="gemma3"):
     """Return a running worker, so that calls with `workers=2` really share their tasks.
 

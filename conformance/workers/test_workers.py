@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 from support import (
     engine_of,
+    is_running,
     linux_only,
     posix_only,
     processes_only,
@@ -105,13 +106,6 @@ def test_an_interrupt_stops_busy_workers(many):
         fast.count(feed(), workers=2)
     assert worker.process.returncode is not None
     assert fast.count(rows, workers=2) == right
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
 
 
 @linux_only

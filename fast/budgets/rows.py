@@ -20,7 +20,7 @@ from fast.budgets.chunk import Chunk
 from fast.budgets.chunking import chunks_of
 from fast.budgets.excerpts import sliceable
 from fast.budgets.fitting import MOST_TOKENS, likely_size
-from fast.budgets.offsets import offsets
+from fast.budgets.offsets import as_lists, span_parts
 from fast.engine.state import Engine
 from fast.kernel.bpe.merger import InvalidUtf8
 from fast.kernel.bpe.rows import BATCH_BYTES, BATCH_ROWS
@@ -91,11 +91,11 @@ def chunked(
     return _by_groups(engine, rows, workers, _chunk_group, limit, overlap, as_texts)
 
 
-def with_offsets(engine: Engine, rows: Iterable[object]) -> Iterator[list[Any]]:
-    """Here and not on workers: making the tuples is nearly all of the work."""
-    numbered = enumerate(rows)
-    while some := list(islice(numbered, 256)):
-        yield [_in_row(row, value, partial(offsets, engine)) for row, value in some]
+def with_offsets(engine: Engine, rows: Iterable[object], step: int | None) -> Iterator[list[Any]]:
+    """For `step` rows at a time, or all. Not on workers: making the tuples is most of the work."""
+    numbered, function = enumerate(rows), partial(span_parts, engine)
+    while some := [_in_row(row, value, function) for row, value in islice(numbered, step)]:
+        yield as_lists(some)
 
 
 def _in_row(row: int, value: object, function: Callable[[Any], T]) -> T | None:

@@ -63,7 +63,7 @@ def offsets(engine: Engine, texts: object) -> Each[list[tuple[int, int]]]:
         None,
         "spans",
         lambda text: offsets_of(engine, text),
-        lambda many, _: rows.with_offsets(engine, many),
+        lambda many, _: rows.with_offsets(engine, many, 256 if is_column(texts) else None),
     )
 
 

@@ -72,16 +72,15 @@ class Pool:
         # There may be no memory, processes or descriptors to spare, or a library such as gevent
         # may forbid new processes in this thread. The call then carries on without.
         with suppress(Exception):
-            for _ in range(missing):
-                if has_free_threads():
-                    from fast.workers.thread import ThreadWorker
+            if has_free_threads():
+                from fast.workers.thread import ThreadWorker
 
-                    self.workers.append(ThreadWorker(engine))
-                elif can_start_processes():
-                    from fast.workers.process import ProcessWorker, share
+                self.workers.extend(ThreadWorker(engine) for _ in range(missing))
+            elif can_start_processes():
+                from fast.workers.process import share, start
 
-                    self._image = self._image or share(engine.origin, arrays)
-                    self.workers.append(ProcessWorker(self._image))
+                self._image = self._image or share(engine.origin, arrays)
+                self.workers.extend(start(self._image, missing))
 
     def offer(self, assignment: Assignment, helpers: int) -> bool:
         """Hand it to the least busy of the first `helpers` workers, if that one has room."""

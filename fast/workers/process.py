@@ -1,4 +1,4 @@
-"""The caller's side of `protocol.py`: one worker.
+"""The caller's side of `protocol.py`: worker processes.
 
 A worker is a fresh interpreter that imports only gemcount. Unlike `multiprocessing`, this never
 forks a threaded caller and never imports the user's script, which so needs no `__main__` guard.
@@ -12,6 +12,8 @@ import subprocess
 import sys
 import time
 from collections import deque
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from fast.engine import image
 from fast.engine.compiled import STAMP
@@ -22,7 +24,11 @@ from fast.workers.protocol import FAILED, HEADER_BYTES, IN_PIPE, IN_SLOT, PULSE
 from fast.workers.tasks import Assignment
 from reference.models.origin import Origin
 
+if TYPE_CHECKING:
+    from fast.workers.family import Member
+
 STALL_SECONDS = 2.0  # without a pulse; giving up on a worker too soon costs only time
+_LARGEST_FAMILY = 16 if sys.platform == "linux" else 1
 
 _PROGRAM = (
     "import sys; sys.path[:] = sys.argv[5:]; "
@@ -42,49 +48,97 @@ def share(origin: Origin, arrays: image.Arrays) -> Shared:
     return Shared(sum(map(len, parts)), parts)
 
 
+def start(tables: Shared, count: int) -> Iterator[ProcessWorker]:
+    """That many workers, in as few families as may be."""
+    while count:
+        size = min(count, _LARGEST_FAMILY)
+        workers: list[ProcessWorker] = []
+        try:
+            for _ in range(size):
+                workers.append(ProcessWorker())
+            if size == 1:
+                workers[0].start_alone(tables)
+            else:
+                _start_family(tables, workers)
+        except BaseException:
+            for worker in workers:
+                worker.close()
+            raise
+        for worker in workers:
+            worker.hand_over()
+        yield from workers
+        count -= size
+
+
+def _start_family(tables: Shared, workers: list[ProcessWorker]) -> None:
+    from fast.workers.family import Family, Member
+
+    channels = [[*worker.their_pipes, *worker.shared.descriptors] for worker in workers]
+    names = " ".join(",".join(map(str, channel)) for channel in channels)
+    descriptors = [descriptor for channel in channels for descriptor in channel]
+    head = _launch(tables, names, descriptors, subprocess.DEVNULL, subprocess.DEVNULL)
+    family = Family(head, len(workers))
+    for worker in workers:
+        worker.process = Member(family, worker.memory, worker.replies)
+
+
+def _launch(
+    tables: Shared, memory_name: str, descriptors: list[int], tasks: int, replies: int
+) -> subprocess.Popen[bytes]:
+    path = [entry for entry in sys.path if isinstance(entry, str) and os.path.isabs(entry)]
+    if ROOT not in path:
+        path.insert(0, ROOT)
+    arguments = [STAMP, tables.name, str(tables.size), memory_name]
+    return subprocess.Popen(
+        [sys.executable, "-S", "-c", _PROGRAM, *arguments, *path],
+        stdin=tasks,
+        stdout=replies,
+        stderr=subprocess.DEVNULL,
+        pass_fds=tables.descriptors + descriptors,
+        start_new_session=True,
+        creationflags=_APART,
+        env=os.environ | {"GEMCOUNT_SOURCES": ""},  # only the caller downloads
+    )
+
+
 class ProcessWorker:
     outlives_call = True
+    process: subprocess.Popen[bytes] | Member
 
-    def __init__(self, tables: Shared) -> None:
-        shared = Shared(protocol.MEMORY_BYTES)
-        self._memory = attach(shared.name, shared.size)
-        path = [entry for entry in sys.path if isinstance(entry, str) and os.path.isabs(entry)]
-        if ROOT not in path:
-            path.insert(0, ROOT)
-        arguments = [STAMP, tables.name, str(tables.size), shared.name]
+    def __init__(self) -> None:
+        self.shared = Shared(protocol.MEMORY_BYTES)
+        self.memory = attach(self.shared.name, self.shared.size)
         # Our copy of the tasks' reading end stays open, so writing never raises SIGPIPE.
         their_tasks, self._tasks = self._pipes = list(os.pipe())
         try:
             self.replies, their_replies = os.pipe()
-            self._pipes += [self.replies, their_replies]
-            self.process = subprocess.Popen(
-                [sys.executable, "-S", "-c", _PROGRAM, *arguments, *path],
-                stdin=their_tasks,
-                stdout=their_replies,
-                stderr=subprocess.DEVNULL,
-                pass_fds=tables.descriptors + shared.descriptors,
-                start_new_session=True,
-                creationflags=_APART,
-                env=os.environ | {"GEMCOUNT_SOURCES": ""},  # only the caller downloads
-            )
         except BaseException:
-            self._close()
+            self.close()
             raise
-        os.close(self._pipes.pop())  # so that the worker's end shows as the end of the pipe
+        self._pipes += [self.replies, their_replies]
+        self.their_pipes = their_tasks, their_replies
         self.assignments: deque[Assignment] = deque()  # sent and unanswered
         self.answered = 0
         self._unread = bytearray()
         self._last_pulse = (-1, 0.0)  # its value, and when we first saw it
 
+    def start_alone(self, tables: Shared) -> None:
+        self.process = _launch(tables, self.shared.name, self.shared.descriptors, *self.their_pipes)
+
+    def hand_over(self) -> None:
+        """Close what only the worker needs, so that its end shows as the end of its pipe."""
+        os.close(self._pipes.pop())
+        del self.shared
+
     def is_ready(self) -> bool:
-        return self._memory[PULSE] != 0
+        return self.memory[PULSE] != 0
 
     def has_ended(self) -> bool:
         return self.process.poll() is not None
 
     def has_stalled(self) -> bool:
         """Whether it has been stopped, as by SIGSTOP or a debugger."""
-        pulse, now = self._memory[PULSE], time.monotonic()
+        pulse, now = self.memory[PULSE], time.monotonic()
         if pulse != self._last_pulse[0]:
             self._last_pulse = pulse, now
         return now - self._last_pulse[1] > STALL_SECONDS
@@ -92,7 +146,7 @@ class ProcessWorker:
     def send(self, assignment: Assignment) -> bool:
         """Returns False for a task that is too large for a slot."""
         parts = protocol.pickled(assignment.task._replace(tag=None))
-        size = protocol.write_slot(self._memory, self.answered + len(self.assignments), parts)
+        size = protocol.write_slot(self.memory, self.answered + len(self.assignments), parts)
         if size:
             assignment.is_away = True
             self.assignments.append(assignment)
@@ -115,7 +169,7 @@ class ProcessWorker:
                 assignment.add(pickle.loads(unread[HEADER_BYTES:end]), size)
             else:
                 if kind == IN_SLOT:
-                    assignment.add(protocol.read_slot(self._memory, self.answered, size), 0)
+                    assignment.add(protocol.read_slot(self.memory, self.answered, size), 0)
                 self.answered += 1
                 self.assignments.popleft().come_back(is_finished=kind != FAILED)
             del unread[:end]
@@ -126,14 +180,17 @@ class ProcessWorker:
         while self.assignments:
             self.assignments.pop().come_back(is_finished=False)
         self.process.kill()
-        self.process.wait()
-        self._close()
+        self.close()
+        if isinstance(self.process, subprocess.Popen):
+            self.process.wait()
+        else:
+            self.process.family.leave()
 
     def disown(self) -> None:
         _disowned.append(self.process)
-        self._close()
+        self.close()
 
-    def _close(self) -> None:
+    def close(self) -> None:
         while self._pipes:
             os.close(self._pipes.pop())
-        self._memory.close()
+        self.memory.close()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import sys
@@ -23,11 +24,19 @@ _PULSE_SECONDS = 0.2
 
 
 def main(stamp: str, image_name: str, image_size: str, memory_name: str) -> None:
+    """For the head of a family, `memory_name` lists its workers' channels, as in `4,5,6 7,8,9`."""
     if stamp != STAMP:
         sys.exit("gemcount was upgraded after the caller imported it")
     arrays = image.unpack(memoryview(attach(image_name, int(image_size))))
     engine = shared_engine(pickle.loads(arrays.pop("origin")))
     engine.use(arrays)
+    if "," in memory_name:
+        from fast.workers.family import fork_each
+
+        _ = engine.counter  # with its tables, which the workers then share
+        gc.freeze()
+        channels = [list(map(int, channel.split(","))) for channel in memory_name.split()]
+        memory_name = str(fork_each(channels))
     Server(engine, attach(memory_name, protocol.MEMORY_BYTES)).serve()
     os._exit(0)
 
@@ -37,16 +46,18 @@ class Server:
         self.engine = engine
         self.memory = memory
         self.idle_since: float | None = None
-        self.replies = sys.stdout.buffer
+        # Opened afresh, because in a family these were other files when Python started.
+        self.tasks, self.replies = os.fdopen(0, "rb"), os.fdopen(1, "wb")
         sys.stdout = sys.stderr  # so that a stray print cannot be taken for a reply
 
     def serve(self) -> None:
         """Until the caller has gone."""
+        self.memory[protocol.PID] = os.getpid().to_bytes(8, "little")
         start_new_thread(self._beat, ())
         number = 0
         while True:
             self.idle_since = time.monotonic()
-            size, _ = protocol.read_header(sys.stdin.buffer.read(protocol.HEADER_BYTES))
+            size, _ = protocol.read_header(self.tasks.read(protocol.HEADER_BYTES))
             self.idle_since = None
             if not size:
                 return
