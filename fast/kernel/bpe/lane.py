@@ -8,8 +8,9 @@ from mypy_extensions import i32, i64, u32
 
 from fast.kernel.bpe.cache import Block
 from fast.kernel.bpe.cuts import CUT_MASK, CUT_ROOM, MAX_BYTES, MAX_CUTS, scan
+from fast.kernel.bpe.rows import with_prefixes
 from fast.kernel.bpe.solver import Solver
-from fast.kernel.tables.schema import PAD, Tables
+from fast.kernel.tables.schema import PADDING, Tables
 
 
 @final
@@ -27,8 +28,12 @@ class Lane:
         self.one_row = vec[i64]([0, 0])
         self.one_count = vec[i64]([0])
 
-    def solve_rows(self, data: bytes, offsets: vec[i64]) -> tuple[vec[i64], vec[i32]]:
+    def solve_rows(
+        self, data: bytes, offsets: vec[i64], continues: bool
+    ) -> tuple[vec[i64], vec[i32]]:
         """Each row's count, and all rows' ids if they are kept."""
+        if self.tables.dummy_prefix and not continues:
+            data, offsets = with_prefixes(data, offsets)
         counts = vec[i64]([0] * (len(offsets) - 1))
         self.ids = vec[i32]()
         self._walk(data, offsets, counts)
@@ -36,10 +41,12 @@ class Lane:
         self.ids = vec[i32]()
         return counts, ids
 
-    def count_one(self, data: bytes) -> i64:
-        """The count of one padded text, in a lane that keeps no ids."""
-        offsets, counts = self.one_row, self.one_count
-        offsets[1], counts[0] = len(data) - PAD, 0
+    def count_one(self, text: bytes, continues: bool) -> i64:
+        """The count of one text with no padding, in a lane that keeps no ids."""
+        data, offsets, counts = text + PADDING, self.one_row, self.one_count
+        offsets[1], counts[0] = len(text), 0
+        if self.tables.dummy_prefix and not continues:
+            data, offsets = with_prefixes(data, offsets)
         self._walk(data, offsets, counts)
         return counts[0]
 
