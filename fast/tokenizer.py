@@ -11,6 +11,7 @@ from functools import cache as remembered
 from typing import TYPE_CHECKING
 
 from fast.engine.state import Engine, shared_engine
+from fast.kernel.bpe.merger import InvalidUtf8
 from fast.kernel.bpe.rows import BATCH_BYTES
 from reference.contract.arguments import whole_number
 from reference.contract.framing import Frame
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from fast.columns.protocols import Each, FlatIds, IdRows, PaddedIds, Side, Texts
     from fast.kernel.bpe.counter import Counter
     from reference.contract.arguments import Text
+
+_CHEAP_CHARACTERS = 512  # counting these takes less time than arranging to stop early
 
 
 class Tokenizer:
@@ -95,6 +98,11 @@ class Tokenizer:
         engine = self._engine_for(True) if parse_special else self._engine
         if type(texts) is str and workers is None and cache == 0 and 0 < len(texts) < BATCH_BYTES:
             return engine.counter.count_text(texts)
+        if type(texts) is bytes and workers is None and cache == 0 and 0 < len(texts) < BATCH_BYTES:
+            try:
+                return engine.counter.count_bytes(texts, False)
+            except InvalidUtf8:
+                pass  # the general path says where
         from fast.columns.routes import count
 
         return count(engine, texts, workers, cache)
@@ -115,8 +123,11 @@ class Tokenizer:
     def fits(self, text: Texts, max_tokens: int, *, workers: int | None = None) -> Each[bool]:
         """Whether a text has at most `max_tokens` tokens. Stops reading as soon as it knows."""
         engine, limit = self._engine, whole_number("max_tokens", max_tokens, 0)
-        if type(text) is str and workers is None and 0 < len(text) <= min(8 * limit, BATCH_BYTES):
-            return engine.counter.count_text(text) <= limit
+        short = 8 * limit + _CHEAP_CHARACTERS if limit < BATCH_BYTES // 8 else BATCH_BYTES
+        if type(text) is str and workers is None and 0 < len(text) < short:
+            counter = engine.counter
+            # A character is at most four tokens, and so is a dummy prefix.
+            return 4 * len(text) + 4 <= limit or counter.count_text(text) <= limit
         from fast.columns.budgets import fits
 
         return fits(engine, text, limit, workers)

@@ -7,7 +7,7 @@ from budget_rules import TEXTS, check_truncate, grapheme_edges
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import Judge, outside_file
-from toys import toy_texts, vocabularies
+from toys import toy, toy_texts, vocabularies
 
 import fast
 from reference.contract.arguments import mend_surrogates
@@ -100,3 +100,11 @@ def test_a_huge_limit(keep):
     assert fast.fits("a b", 10**30) and fast.fits(["a b"], 10**30) == [True]
     assert fast.truncate("a b", 10**30, keep=keep) == "a b"
     assert fast.truncate(["a b"], 10**30, keep=keep) == ["a b"]
+
+
+@pytest.mark.parametrize("text", ["😀", "😀" * 5, "a b"])
+def test_fits_where_every_byte_is_a_token(text):
+    judge = Judge(toy({"z": -1}, dummy_prefix=True))
+    limits = range(4 * len(text) + 6)
+    right = [judge.count(text) <= limit for limit in limits]
+    assert [fast.fits(text, limit, judge.model) for limit in limits] == right

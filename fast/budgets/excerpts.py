@@ -42,6 +42,8 @@ def part_of(text: Any, *spans: tuple[int, int]) -> Any:
     if spans == ((0, len(text)),):
         return text
     if isinstance(text, str):
+        if len(spans) == 1 and len(text) <= _COPIED_AT_ONCE:
+            return text[spans[0][0] : spans[0][1]]
         return joined(
             text[at : min(at + _COPIED_AT_ONCE, end)]
             for start, end in spans

@@ -1,13 +1,13 @@
 """Making one huge string without holding the GIL for all of it, as `"".join` would."""
 
-import time
 from collections.abc import Iterable
+
+from fast.kernel.tables.turns import Turns
 
 
 def joined(parts: Iterable[str]) -> str:
-    whole = ""
+    whole, turns = "", Turns()
     for part in parts:
-        if whole:
-            time.sleep(0)  # lets a waiting thread run
+        turns.give_way()
         whole += part  # in place, as nothing else refers to it
     return whole
