@@ -72,7 +72,8 @@ def test_the_head_ends_with_the_last_worker_whatever_befalls_it(name, family, ri
     head, pids = workers[0].process.family.head, [worker.process.pid for worker in workers]
     if name:
         head.send_signal(getattr(signal, name))
-    assert tokenizer.count(ROWS, workers=4) == right
+    assert tokenizer.count(ROWS, workers=4) == tokenizer.count(ROWS, workers=4) == right
+    assert Path(f"/proc/{head.pid}").exists() == (name != "SIGKILL")  # no zombie
     pool_of(tokenizer._engine)._drop(workers)
     assert head.returncode == (-signal.SIGKILL if name else 0)
     wait_until(lambda: not any(map(is_running, pids)))
@@ -104,6 +105,18 @@ print(workers[0].process.family.head.pid, flush=True)
             return False
 
     wait_until(lambda: not any(is_in_session(int(p)) for p in os.listdir("/proc") if p.isdigit()))
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_fork_of_the_caller_ends_without_a_warning(count):
+    script = f"""{START}
+os.dup2(1, 2)
+fast.count(rows, workers={count})
+if not os.fork():
+    sys.exit()
+print(os.wait()[1])
+"""
+    assert python(script, PYTHONWARNINGS="always") == "0"
 
 
 def test_too_few_descriptors_for_all():

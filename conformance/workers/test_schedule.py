@@ -111,15 +111,36 @@ def test_a_slow_worker_is_not(jobs, monkeypatch):
 
 def test_an_idle_worker_leaves():
     script = """
-import fast, fast.workers.process as process
+import mmap, sys, fast, fast.workers.process as process
 from fast.workers.pool import pool_of
 process._PROGRAM = process._PROGRAM.replace(
     "from fast", "import fast.workers.serve as s; s.IDLE_SECONDS = 0.3; from fast"
 )
-fast.count([" hi" * 1000] * 2000, workers=2)
-print(pool_of(fast.Tokenizer()._engine).workers[0].process.wait(30))
+workers = pool_of(fast.Tokenizer()._engine).workers
+while not (workers and workers[0].answered):
+    fast.count([" hi" * 1000] * 2000, workers=2)
+status = workers[0].process.wait(30)
+print(status, sys.platform == "linux" and any(workers[0].memory[mmap.PAGESIZE :]))
 """
-    assert python(script) == "0"
+    assert python(script) == "0 False"  # and it has given back the memory of its slots
+
+
+def test_an_idle_worker_keeps_a_result_that_the_caller_has_not_taken():
+    script = """
+import fast, fast.workers.process as process
+from fast.workers.pool import pool_of
+process._PROGRAM = process._PROGRAM.replace(
+    "from fast", "import fast.workers.serve as s; s.IDLE_SECONDS = 0.5; from fast"
+)
+workers = pool_of(fast.Tokenizer()._engine).workers
+def rows():
+    while not (workers and workers[0].assignments):
+        yield ""
+        yield " hi" * 1000
+    workers[0].process.wait(30)
+print(fast.encode(rows(), workers=2)[-1] == fast.encode(" hi" * 1000))
+"""
+    assert python(script) == "True"
 
 
 ROWS = "rows = [' hi' * 1000] * 3000\n"

@@ -29,7 +29,7 @@ def batch_scales(engine: Engine) -> Iterator[int]:
     workers it can feed. So once several are running and each has had some, batches grow.
     """
     for made in count():
-        yield LARGE_SCALE if _MANY_WORKERS <= engine.workers_in_use <= made // 4 else 1
+        yield LARGE_SCALE if _MANY_WORKERS <= engine.workers_in_use <= made // 2 else 1
 
 
 def of_rows(engine: Engine, rows: Iterable[object], nulls: list[int] | None) -> Iterator[Packable]:

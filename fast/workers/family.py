@@ -84,6 +84,7 @@ class Member:
         return int.from_bytes(self._memory[PID], "little")
 
     def poll(self) -> int | None:
+        self.family.head.poll()  # so that a head that was killed is not left a zombie
         return 0 if self._hang_up.poll(0) else None
 
     def kill(self) -> None:

@@ -82,17 +82,23 @@ class Pool:
                 self._image = self._image or share(engine.origin, arrays)
                 self.workers.extend(start(self._image, missing))
 
-    def offer(self, assignment: Assignment, helpers: int) -> bool:
-        """Hand it to the least busy of the first `helpers` workers, if that one has room."""
+    def offer(self, assignment: Assignment, helpers: int, may_wait: bool) -> bool:
+        """Hand it to the least busy of the first `helpers` workers, if that one has room.
+
+        If a refusal would make the caller `wait`, replies are left for then, to be read together.
+        """
         ready = self._ready(assignment, helpers)
-        if not ready or ready.assignments:
+        if (not ready or ready.assignments) and not (may_wait and self.needs_feeding(helpers)):
             self._listen(0)
             ready = self._ready(assignment, helpers)
         return ready is not None and ready.send(assignment)
 
     def _ready(self, assignment: Assignment, helpers: int) -> Worker | None:
-        ready = [worker for worker in self.workers[:helpers] if _has_room(worker, assignment.task)]
-        return min(ready, key=lambda worker: len(worker.assignments), default=None)
+        best, least = None, BACKLOG
+        for worker in self.workers[:helpers]:
+            if len(worker.assignments) < least and _has_room(worker, assignment.task):
+                best, least = worker, len(worker.assignments)
+        return best
 
     def needs_feeding(self, helpers: int) -> bool:
         """Whether a task that nobody has room for should wait for a worker, and not be run here."""
@@ -124,8 +130,7 @@ def _has_room(worker: Worker, task: Task) -> bool:
     """A task that streams may take long, so it shares its worker with no other."""
     if not worker.assignments:
         return worker.is_ready()
-    is_long = task.streams or worker.assignments[0].task.streams
-    return not is_long and len(worker.assignments) < BACKLOG
+    return not (task.streams or worker.assignments[0].task.streams)
 
 
 def _stop(workers: list[Worker]) -> None:

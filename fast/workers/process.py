@@ -20,7 +20,7 @@ from fast.engine.compiled import STAMP
 from fast.engine.stamp import ROOT
 from fast.workers import protocol
 from fast.workers.memory import Shared, attach
-from fast.workers.protocol import FAILED, HEADER_BYTES, IN_PIPE, IN_SLOT, PULSE
+from fast.workers.protocol import ANSWERED, FAILED, HEADER_BYTES, IN_PIPE, IN_SLOT, PULSE
 from fast.workers.tasks import Assignment
 from reference.models.origin import Origin
 
@@ -39,7 +39,6 @@ if sys.platform == "win32":
     _APART = subprocess.CREATE_NEW_PROCESS_GROUP
 else:
     _APART = 0  # start_new_session does it
-_disowned: list[object] = []  # a Popen that is collected warns, and tries to reap its process
 
 
 def share(origin: Origin, arrays: image.Arrays) -> Shared:
@@ -171,6 +170,7 @@ class ProcessWorker:
                 if kind == IN_SLOT:
                     assignment.add(protocol.read_slot(self.memory, self.answered, size), 0)
                 self.answered += 1
+                self.memory[ANSWERED] = self.answered % 256
                 self.assignments.popleft().come_back(is_finished=kind != FAILED)
             del unread[:end]
         return bool(data)
@@ -187,7 +187,9 @@ class ProcessWorker:
             self.process.family.leave()
 
     def disown(self) -> None:
-        _disowned.append(self.process)
+        """In a fork of the caller. A `Popen` that seems to be running would warn at exit."""
+        process = self.process
+        (process if isinstance(process, subprocess.Popen) else process.family.head).returncode = 0
         self.close()
 
     def close(self) -> None:

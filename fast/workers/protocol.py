@@ -1,6 +1,6 @@
 """How the calling process and a worker talk.
 
-They share some memory: the worker's pulse and process id, and then slots that are used in turn.
+They share some memory: a few bytes of state, and then slots that are used in turn.
 The caller pickles a task into the next slot, and writes its size to the worker's standard input.
 The worker replies on standard output. A reply is a header, which holds a size and one of these:
 
@@ -19,6 +19,7 @@ from types import SimpleNamespace
 from fast.workers.tasks import BACKLOG
 
 PULSE = 0  # this byte is 0 until the worker is ready, and then changes several times a second
+ANSWERED = 1  # this one counts the tasks whose results the caller has taken, modulo 256
 PID = slice(8, 16)
 SLOT_BYTES = 5 << 20  # holds the largest batch, even at four bytes a character
 MEMORY_BYTES = 64 + BACKLOG * SLOT_BYTES

@@ -116,7 +116,9 @@ class _Sharing:
         """Do one thing: hand a task to a worker, or make one result here, or wait for one."""
         if self.unplaced is None and self.has_more:
             self._read_task()
-        if self.unplaced and self.pool.offer(self.unplaced, self.helpers):
+        if self.own and self.own.is_finished:
+            self.own = None
+        if self.unplaced and self.pool.offer(self.unplaced, self.helpers, self.own is None):
             self.unplaced = None
             return
         if not self.queue:
@@ -124,8 +126,6 @@ class _Sharing:
         oldest = self.queue[0]
         if oldest.results or oldest.is_finished:
             return
-        if self.own and self.own.is_finished:
-            self.own = None
         if self.unplaced and not self.own and not self.pool.needs_feeding(self.helpers):
             self.own, self.unplaced = self.unplaced, None
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import gc
+import mmap
 import os
 import pickle
 import sys
 import time
 from _thread import start_new_thread
-from mmap import mmap
 from typing import cast
 
 from fast.engine import image
@@ -42,9 +42,10 @@ def main(stamp: str, image_name: str, image_size: str, memory_name: str) -> None
 
 
 class Server:
-    def __init__(self, engine: Engine, memory: mmap) -> None:
+    def __init__(self, engine: Engine, memory: mmap.mmap) -> None:
         self.engine = engine
         self.memory = memory
+        self.answered = 0
         self.idle_since: float | None = None
         # Opened afresh, because in a family these were other files when Python started.
         self.tasks, self.replies = os.fdopen(0, "rb"), os.fdopen(1, "wb")
@@ -54,7 +55,6 @@ class Server:
         """Until the caller has gone."""
         self.memory[protocol.PID] = os.getpid().to_bytes(8, "little")
         start_new_thread(self._beat, ())
-        number = 0
         while True:
             self.idle_since = time.monotonic()
             size, _ = protocol.read_header(self.tasks.read(protocol.HEADER_BYTES))
@@ -62,10 +62,10 @@ class Server:
             if not size:
                 return
             try:
-                self._answer(number, size)
+                self._answer(self.answered, size)
             except Exception:
                 self._reply(header(0, FAILED))
-            number += 1
+            self.answered += 1
 
     def _answer(self, number: int, size: int) -> None:
         task = cast(Task, protocol.read_slot(self.memory, number, size))
@@ -86,4 +86,13 @@ class Server:
         while (since := self.idle_since) is None or time.monotonic() - since < IDLE_SECONDS:
             self.memory[protocol.PULSE] = self.memory[protocol.PULSE] % 255 + 1
             time.sleep(_PULSE_SECONDS)
-        os._exit(0)
+        try:
+            self._free_slots()
+        finally:
+            os._exit(0)
+
+    def _free_slots(self) -> None:
+        """The caller keeps its end of this memory until its next large call, which may never come."""
+        os.close(1)  # first, so that a task which arrives now cannot be answered
+        if sys.platform == "linux" and self.memory[protocol.ANSWERED] == self.answered % 256:
+            self.memory.madvise(mmap.MADV_REMOVE, mmap.PAGESIZE)

@@ -33,4 +33,8 @@ def not_text(value: object, row: int) -> TypeError:
         return TypeError(
             "for a Polars expression, import fast.polars and use its `.tokens` methods"
         )
+    if isinstance(value, float) and value != value:
+        return TypeError(
+            f"row {row} is NaN, not text; pass None for a missing value, or the pandas column itself"
+        )
     return TypeError(f"row {row} is {type(value).__name__}, not text; pass str, bytes or None")
