@@ -137,7 +137,7 @@ def test_batches_grow_for_many_workers(kind, monkeypatch, gemma3):
         batches = list(arrow.of_arrays(engine, [pa.array(["skip", *rows], kind)[1:]]))
     batches = [batch.packed() for batch in batches]
     assert max(len(batch.data) for batch in batches[:8]) < 1.1 * BATCH_BYTES
-    assert 3.9 * BATCH_BYTES < max(len(batch.data) for batch in batches) < 4.1 * BATCH_BYTES
+    assert round(max(len(batch.data) for batch in batches) / BATCH_BYTES) == (8 if kind else 4)
     flats = running.counts_of(engine, batches, 0, running.ALONE)
     right = {row: gemma3.count(row or "") for row in set(rows)}
     assert [count for flat in flats for count in flat.count_list()] == [right[row] for row in rows]

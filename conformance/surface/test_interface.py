@@ -66,6 +66,7 @@ def test_a_long_text_gets_one_dummy_prefix():
         ("encode", b"a " * BATCH_BYTES + b"\xc0\x80", {}, ValueError, f"offset {2 * BATCH_BYTES}"),
         ("count", ["a"] * 20_000 + [b"\xed\xa0\x80"], {}, ValueError, "row 20000"),
         ("count", ["a", None, 1.5], {}, TypeError, "row 2 is float"),
+        ("count", ["a", float("nan")], {}, TypeError, "row 1 is NaN.*missing value"),
         ("count", [["nested"]], {}, TypeError, "row 0 is list"),
         ("encode", 7, {}, TypeError, "row 0 is int"),
         ("count", {"role": "user"}, {}, TypeError, "dict is not a collection"),

@@ -22,21 +22,21 @@ _MANY_WORKERS = 3  # from here on, what limits the speed is how fast the caller 
 _SAMPLES = 64
 
 
-def batch_scales(engine: Engine) -> Iterator[int]:
-    """For each batch in turn, how many times the usual size it should be.
+def batch_scales(engine: Engine, large: int) -> Iterator[int]:
+    """For each batch in turn, how many times the usual size it should be: 1 or `large`.
 
     Handing a batch over costs the caller about 80 µs whatever its size, which would limit how many
     workers it can feed. So once several are running and each has had some, batches grow.
     """
     for made in count():
-        yield LARGE_SCALE if _MANY_WORKERS <= engine.workers_in_use <= made // 2 else 1
+        yield large if _MANY_WORKERS <= engine.workers_in_use <= made // 2 else 1
 
 
 def of_rows(engine: Engine, rows: Iterable[object], nulls: list[int] | None) -> Iterator[Packable]:
     """None is packed as an empty row, and its number is added to `nulls`."""
     grouper = Grouper(rows, BATCH_BYTES // 2, takes_subclasses=True)
     row = 0
-    scales = batch_scales(engine)
+    scales = batch_scales(engine, LARGE_SCALE)
     while not grouper.exhausted:
         scale = next(scales)
         listed, start, end = grouper.take(scale * BATCH_BYTES, scale * BATCH_ROWS)

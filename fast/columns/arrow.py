@@ -23,7 +23,8 @@ _EMPTY = pa.Array.from_buffers(
 VIEWS = (pa.string_view(), pa.binary_view())
 _NARROW = (pa.string(), pa.binary())
 _TEXT = (*VIEWS, *_NARROW, pa.large_string(), pa.large_binary(), pa.null())
-_GROUP_ROWS = packing.LARGE_SCALE * BATCH_ROWS  # as many as the largest batch has
+_LARGE_SCALE = 2 * packing.LARGE_SCALE  # these sizes are in bytes, and a list's in characters
+_GROUP_ROWS = _LARGE_SCALE * BATCH_ROWS  # as many as the largest batch has
 
 
 def check_type(kind: Any) -> None:
@@ -34,7 +35,7 @@ def check_type(kind: Any) -> None:
 def of_arrays(engine: Engine, arrays: Iterable[Any]) -> Iterator[Packable]:
     """A null is packed as an empty row."""
     row = 0
-    scales = packing.batch_scales(engine)
+    scales = packing.batch_scales(engine, _LARGE_SCALE)
     for array in arrays:
         check_type(array.type)
         for part in _slices(array, scales):

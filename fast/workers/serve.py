@@ -92,7 +92,7 @@ class Server:
             os._exit(0)
 
     def _free_slots(self) -> None:
-        """The caller keeps its end of this memory until its next large call, which may never come."""
+        """The caller keeps its end of this memory until its next large call, if any."""
         os.close(1)  # first, so that a task which arrives now cannot be answered
         if sys.platform == "linux" and self.memory[protocol.ANSWERED] == self.answered % 256:
             self.memory.madvise(mmap.MADV_REMOVE, mmap.PAGESIZE)

@@ -35,6 +35,6 @@ def not_text(value: object, row: int) -> TypeError:
         )
     if isinstance(value, float) and value != value:
         return TypeError(
-            f"row {row} is NaN, not text; pass None for a missing value, or the pandas column itself"
+            f"row {row} is NaN, not text; pass None for a missing value, or the whole column"
         )
     return TypeError(f"row {row} is {type(value).__name__}, not text; pass str, bytes or None")
