@@ -8,7 +8,7 @@ from mypy_extensions import i32, i64, u32, u64
 from fast.kernel.bpe.cache import LONGEST_KEY, Block, Cache
 from fast.kernel.bpe.cuts import CUT_MASK, CUT_ROOM, MAX_CUTS
 from fast.kernel.bpe.merger import CELLS, MAX_JOBS, Merger, cell_after, fallback_bytes, symbol_in
-from fast.kernel.bpe.warming import Warmer
+from fast.kernel.bpe.warming import MERGED_UNITS, Warmer
 from fast.kernel.bpe.windows import Windows
 from fast.kernel.tables.pairs import NONE
 from fast.kernel.tables.schema import UNKNOWN, Tables
@@ -32,7 +32,7 @@ class Solver:
         self.cache = _new_cache(tables, keeps_ids)
         self.merger = Merger(tables)
         self.windows: Windows | None = None
-        self.warmer = Warmer(tables)
+        self.warmer = Warmer(MERGED_UNITS)
         self.ids = vec[i32]()  # of the units that have several; `Block.places` points here
         self.job_misses = vec[i64]([0] * MAX_JOBS)  # by job: its index into `Block.missed`
         self.deferred = vec[i32]([0] * MAX_CUTS)
@@ -92,7 +92,7 @@ class Solver:
 
     def _finish_jobs(self, data: bytes, block: Block) -> None:
         merger = self.merger
-        self.warmer.note(merger.jobs, self.cache)
+        self.warmer.before_merging(merger.jobs, self.tables, self.cache)
         merger.load(data)
         merger.run()
         cells, firsts, job_misses = merger.cells, merger.firsts, self.job_misses

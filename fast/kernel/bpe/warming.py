@@ -15,35 +15,46 @@ from fast.kernel.bpe.cache import Cache
 from fast.kernel.tables.schema import Tables
 
 _LINE: Final = 64  # bytes that the processor fetches together
-# Time is told in merged units. Text with few new words has little to gain, and so seldom pays.
-_FIRST_AFTER: Final = 64
-_EVERY: Final = 3000
+# Time is told in work done. Text with few new words has little to gain, and so seldom pays.
+MERGED_UNITS: Final = 3000
+DECODED_IDS: Final = 100_000
 
 
 @final
 class Warmer:
-    def __init__(self, tables: Tables) -> None:
-        self.tables = tables
-        self.due: i64 = _FIRST_AFTER
+    """It reads once for each `period` of work, and first after a fiftieth of that."""
+
+    def __init__(self, period: i64) -> None:
+        self.period = period
+        self.left: i64 = period // 50
         self.touched: u64 = 0  # never read; it keeps the C compiler from dropping the reads
 
-    def note(self, jobs: i64, cache: Cache) -> None:
-        """Call before merging that many units."""
-        self.due -= jobs
-        if self.due < 0:
-            self.due = _EVERY
-            self.touched = self._read_all(cache)
+    def before_merging(self, units: i64, tables: Tables, cache: Cache) -> None:
+        if self._is_due(units):
+            self.touched = _read_all(tables, cache)
 
-    def _read_all(self, cache: Cache) -> u64:
-        """The most used come last, and so stay nearest. The main table is too large to gain."""
-        pilots, joints = self.tables.merges.pilots, self.tables.wide_joints
-        touched = _read_words(self.tables.merges.slots)
-        for line in range(i64(len(pilots)) // (_LINE // 4)):
-            touched |= u64(pilots[line * (_LINE // 4)])
-        for line in range(i64(len(joints)) // _LINE):
-            touched |= u64(joints[line * _LINE])
-        touched |= _read_numbers(self.tables.symbols) | _read_numbers(cache.hot_places)
-        return touched | _read_words(cache.hot)
+    def before_decoding(self, ids: i64, words: vec[u64]) -> None:
+        if self._is_due(ids):
+            self.touched = _read_words(words)
+
+    def _is_due(self, work: i64) -> bool:
+        self.left -= work
+        if self.left >= 0:
+            return False
+        self.left = self.period
+        return True
+
+
+def _read_all(tables: Tables, cache: Cache) -> u64:
+    """The most used come last, and so stay nearest. The main table is too large to gain."""
+    pilots, joints = tables.merges.pilots, tables.wide_joints
+    touched = _read_words(tables.merges.slots)
+    for line in range(i64(len(pilots)) // (_LINE // 4)):
+        touched |= u64(pilots[line * (_LINE // 4)])
+    for line in range(i64(len(joints)) // _LINE):
+        touched |= u64(joints[line * _LINE])
+    touched |= _read_numbers(tables.symbols) | _read_numbers(cache.hot_places)
+    return touched | _read_words(cache.hot)
 
 
 def _read_words(words: vec[u64]) -> u64:

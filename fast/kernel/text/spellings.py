@@ -8,6 +8,7 @@ from librt.vecs import vec
 from mypy_extensions import i32, i64, u8, u64
 
 from fast.kernel.bpe.rows import ids_in, numbers_in
+from fast.kernel.bpe.warming import DECODED_IDS, Warmer
 from fast.kernel.tables.pairs import MASK64
 
 BLOCK_IDS: Final = 1 << 15  # how many to decode in one call
@@ -23,6 +24,7 @@ class Spellings:
         self.text = bytes(arrays["text"])  # what each id decodes to, end to end; 8 spare bytes
         self.offsets = vec[i32](arrays["offsets"])  # by id, and one more
         self.strips = vec[u8](arrays["strips"])  # by id: 1 if it may start with the dummy prefix
+        self.warmer = Warmer(DECODED_IDS)
         # By id, two words: a spelling's first 15 bytes, padded with zeros, and then its size.
         # The size is 0 for a longer spelling, and for a control piece, which spells nothing.
         self.words = vec[u64]([0] * (2 * len(self.strips)))
@@ -81,6 +83,7 @@ class Spellings:
     def _spell(self, ids: vec[i32], counts: vec[i64], at_start: bool) -> bytes:
         """All rows' bytes, end to end. Each row's count is replaced by where its bytes end."""
         words = self.words
+        self.warmer.before_decoding(len(ids), words)
         out = vec[u64]([0] * (self._total_size(ids) // 8 + 4))
         size: i64 = 0
         index: i64 = 0
