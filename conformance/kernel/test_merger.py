@@ -45,12 +45,13 @@ def by_windows(tables, text):
 
 def test_the_rounds_in_the_internals(gemma3):
     merger = loaded(engine_of().tables, [" purrs"])
-    merger._answer()
+    arrays = merger.tables.merges.pilots, merger.tables.merges.slots, merger.tables.ranks
+    merger._answer(*arrays)
     assert [offer // 16 for offer in merger.offers[:6]] == [510, 8028, 556, 10709, 5532, NONE]
     rounds = []
     while merger._choose(1):
-        merger._merge(1)
-        merger._answer()
+        merger._merge(1, False)
+        merger._answer(*arrays)
         rounds.append(" ".join(gemma3.processor.id_to_piece(list(symbols_of(merger, 0)))))
     assert rounds == ["▁p u r r s", "▁p ur r s", "▁pur r s", "▁pur rs"]
 

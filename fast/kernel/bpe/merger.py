@@ -9,7 +9,7 @@ from typing import Final, final
 
 from librt.strings import read_u32_le
 from librt.vecs import vec
-from mypy_extensions import i32, i64, u64
+from mypy_extensions import i32, i64, u32, u64
 
 from fast.kernel.bpe.cuts import BYTE_PAIRS, MAX_BYTES
 from fast.kernel.tables.pairs import NONE, key_of, slot_of, value_in
@@ -107,7 +107,9 @@ class Merger:
         """Turn each job's text into symbols, and move its stop to where the last of them ends."""
         cells, questions, active = self.cells, self.questions, self.active
         starts, stops, ends, firsts = self.starts, self.stops, self.ends, self.firsts
-        common, frozen_starts = self.tables.symbols, self.tables.frozen_starts
+        tables = self.tables
+        common, frozen_starts = tables.symbols, tables.frozen_starts
+        trie_firsts, trie_pieces = tables.trie_firsts, tables.trie_pieces
         assert len(cells) == CELLS and len(questions) == CELLS and len(active) == MAX_JOBS
         assert len(starts) == MAX_JOBS and len(stops) == MAX_JOBS and len(ends) == MAX_JOBS
         assert len(common) == COMMON and len(frozen_starts) == BYTE_PAIRS
@@ -123,9 +125,11 @@ class Merger:
             while at < stop:
                 word = i64(read_u32_le(data, at))
                 code, size = read_character(word)
-                symbol = i64(common[code & 0xFFFF]) if size < 4 else self.tables.symbol_of(code)
+                symbol = i64(common[code & 0xFFFF]) if size < 4 else tables.symbol_of(code)
                 if frozen_starts[word & 0xFFFF]:
-                    symbol, size = self._longest_frozen(data, at, ends[job], symbol, size)
+                    piece, length = _frozen(tables, trie_firsts, trie_pieces, data, at, ends[job])
+                    if length:
+                        symbol, size = piece, length
                 questions[asked & _CELL] = key_of(previous, symbol) | u64(cell)
                 asked += is_pair
                 is_pair = 1
@@ -141,42 +145,19 @@ class Merger:
             first = end
         self.asked = asked
 
-    def _longest_frozen(
-        self, data: bytes, start: i64, end: i64, symbol: i64, size: i64
-    ) -> tuple[i64, i64]:
-        """The longest user-defined piece at `start` and its size, or else those passed in.
-
-        It needs no mark to stay frozen: no merge has a user-defined piece on either side.
-        """
-        tables = self.tables
-        firsts, pieces = tables.trie_firsts, tables.trie_pieces
-        node: i64 = 0
-        at = start
-        while at < end:
-            code, step = read_character(i64(read_u32_le(data, at)))
-            if code == i64(firsts[node]):  # as in a run of spaces
-                node += 1
-            else:
-                node = tables.trie.get(node, tables.symbol_of(code))
-                if node == NONE:
-                    break
-            at += step
-            if pieces[node] >= 0:
-                symbol, size = i64(pieces[node]), at - start
-        return symbol, size
-
     def run(self) -> None:
         """Finish every loaded job."""
         active = self.jobs
-        while active:
-            self._answer()
-            active = self._choose(active)
-            self._merge(active)
-
-    def _answer(self) -> None:
-        """Look up the pairs. Short loops keep more cache misses in flight than one long."""
         pilots, entries = self.tables.merges.pilots, self.tables.merges.slots
-        ranks, offers = self.tables.ranks, self.offers
+        ranks = self.tables.ranks
+        while active:
+            self._answer(pilots, entries, ranks)
+            active = self._choose(active)
+            self._merge(active, len(ranks) > 0)
+
+    def _answer(self, pilots: vec[u32], entries: vec[u64], ranks: vec[i32]) -> None:
+        """Look up the pairs. Short loops keep more cache misses in flight than one long."""
+        offers = self.offers
         questions, answers, asked = self.questions, self.answers, self.asked
         assert len(questions) == CELLS and len(answers) == CELLS and len(offers) == CELLS
         assert asked <= CELLS
@@ -212,12 +193,11 @@ class Merger:
             kept += i64(least < _NO_OFFER)
         return kept
 
-    def _merge(self, jobs: i64) -> None:
+    def _merge(self, jobs: i64, ranked: bool) -> None:
         """Make each job's best merge, and ask about the two new pairs."""
         cells, offers, best, questions = self.cells, self.offers, self.best, self.questions
         assert len(cells) == CELLS and len(offers) == CELLS and len(questions) == CELLS
         assert len(best) == MAX_JOBS and jobs <= MAX_JOBS
-        ranked = len(self.tables.ranks) > 0
         asked: i64 = 0
         for index in range(jobs):
             left = (best[index] | best[index] >> 16 & (GROUP - 1)) & _CELL
@@ -239,6 +219,31 @@ class Merger:
             questions[asked & _CELL] = key_of(before, piece) | u64(previous)
             asked += i64(before != NONE)
         self.asked = asked
+
+
+def _frozen(
+    tables: Tables, firsts: vec[i32], pieces: vec[i32], data: bytes, start: i64, end: i64
+) -> tuple[i64, i64]:
+    """The longest user-defined piece at `start` and its size, which is 0 if there is none.
+
+    It needs no mark to stay frozen: no merge has a user-defined piece on either side.
+    """
+    node: i64 = 0
+    piece: i64 = 0
+    size: i64 = 0
+    at = start
+    while at < end:
+        code, step = read_character(i64(read_u32_le(data, at)))
+        if code == i64(firsts[node]):  # as in a run of spaces
+            node += 1
+        else:
+            node = tables.trie.get(node, tables.symbol_of(code))
+            if node == NONE:
+                break
+        at += step
+        if pieces[node] >= 0:
+            piece, size = i64(pieces[node]), at - start
+    return piece, size
 
 
 def _least(offers: vec[i32], group: i64) -> i64:
