@@ -128,3 +128,15 @@ assert fast.total(rows, workers=60) == 304 * 9000
 print(len(workers), len(os.listdir("/proc/self/fd")) < 4 * len(workers) + 10)
 """
     assert python(script) == "16 True"
+
+
+def test_files_are_counted_even_if_many_workers_never_start(tmp_path):
+    for number in range(12):
+        (tmp_path / f"{number}.jsonl").write_text('{"text": "Hello, world!"}\n' * 20_000)
+    script = f"""
+import fast.workers.process
+from fast.cli.main import main
+fast.workers.process.STAMP = "before an upgrade"
+main(["count", "--field=text", "--workers=10", {str(tmp_path)!r}])
+"""
+    assert python(script).split()[-2:] == [str(12 * 4 * 20_000), "total"]

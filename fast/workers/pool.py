@@ -6,6 +6,7 @@ A process outlives the call that started it, and leaves when it is idle or when 
 from __future__ import annotations
 
 import os
+import time
 import weakref
 from _thread import allocate_lock
 from contextlib import suppress
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _FULL_TIME = 8  # with this many workers, keeping them busy is all that the caller should do
 _WAIT_SECONDS = 0.25
+_START_SECONDS = 0.5  # how long that many may keep a long task waiting while they start
 
 _pools: weakref.WeakKeyDictionary[Engine, Pool] = weakref.WeakKeyDictionary()
 
@@ -37,6 +39,7 @@ class Pool:
         self._image: Shared | None = None
         self._lock = allocate_lock()
         self._started = 0  # workers started for, or kept for, the current call
+        self._ready_by = 0.0
         self.workers: list[Worker] = []
         self.work_seen = 0.0  # seconds of large calls since the pool was last without workers
         weakref.finalize(self, _stop, self.workers)
@@ -67,7 +70,7 @@ class Pool:
         missing = size - self._started
         if missing <= 0:
             return
-        self._started = size
+        self._started, self._ready_by = size, time.monotonic() + _START_SECONDS
         arrays = engine.arrays
         # There may be no memory, processes or descriptors to spare, or a library such as gevent
         # may forbid new processes in this thread. The call then carries on without.
@@ -88,7 +91,9 @@ class Pool:
         If a refusal would make the caller `wait`, replies are left for then, to be read together.
         """
         ready = self._ready(assignment, helpers)
-        if (not ready or ready.assignments) and not (may_wait and self.needs_feeding(helpers)):
+        if (not ready or ready.assignments) and not (
+            may_wait and self.needs_feeding(assignment, helpers)
+        ):
             self._listen(0)
             ready = self._ready(assignment, helpers)
         return ready is not None and ready.send(assignment)
@@ -100,15 +105,23 @@ class Pool:
                 best, least = worker, len(worker.assignments)
         return best
 
-    def needs_feeding(self, helpers: int) -> bool:
-        """Whether a task that nobody has room for should wait for a worker, and not be run here."""
+    def needs_feeding(self, assignment: Assignment, helpers: int) -> bool:
+        """Whether a task that nobody has room for should wait for a worker, and not be run here.
+
+        Opening a file may take an import that would leave many workers idle for far longer than
+        they take to start.
+        """
         workers = self.workers[:helpers]
-        return len(workers) >= _FULL_TIME and any(worker.assignments for worker in workers)
+        if len(workers) < _FULL_TIME:
+            return False
+        is_worth_a_wait = assignment.task.streams and time.monotonic() < self._ready_by
+        return is_worth_a_wait or any(worker.assignments for worker in workers)
 
     def wait(self) -> None:
         """Wait a moment for any result. A worker that shows no sign of life is given up."""
         if not self._listen(_WAIT_SECONDS):
             self._drop([w for w in self.workers if w.assignments and w.has_stalled()])
+            time.sleep(0.001)  # there may be no busy worker to listen to yet
 
     def _listen(self, seconds: float) -> bool:
         """Take in whatever the workers have sent. Returns whether there was anything."""

@@ -1,7 +1,7 @@
 """Runs tasks in order, here or in workers, and decides when workers are worth starting.
 
-This process never waits for a worker to start. A task that a worker fails or drops is run again
-here, so the answer and any error are the same as without workers.
+This process does not depend on any worker starting. A task that a worker fails or drops is run
+again here, so the answer and any error are the same as without workers.
 """
 
 from __future__ import annotations
@@ -126,8 +126,9 @@ class _Sharing:
         oldest = self.queue[0]
         if oldest.results or oldest.is_finished:
             return
-        if self.unplaced and not self.own and not self.pool.needs_feeding(self.helpers):
-            self.own, self.unplaced = self.unplaced, None
+        spare = None if self.own else self.unplaced
+        if spare and not self.pool.needs_feeding(spare, self.helpers):
+            self.own, self.unplaced = spare, None
 
         if not oldest.is_away and oldest is not self.unplaced:  # ours, or dropped by its worker
             oldest.step(self.engine, must_wait=False)
