@@ -23,7 +23,7 @@ Parts = tuple[tuple[Span, ...], ...]
 
 
 def offsets(engine: Engine, text: Any) -> list[Span]:
-    return as_lists([span_parts(engine, text)])[0] or []
+    return span_lists([span_parts(engine, text)])[0] or []
 
 
 def span_parts(engine: Engine, text: Any) -> Parts:
@@ -38,7 +38,7 @@ def span_parts(engine: Engine, text: Any) -> Parts:
     return tuple(parts)
 
 
-def as_lists(rows: list[Parts | None]) -> list[list[Span] | None]:
+def span_lists(rows: list[Parts | None]) -> list[list[Span] | None]:
     """Each row's spans in one list. It empties `rows` as it goes, to free their memory."""
     lists: list[Any] = [None if row is None else [] for row in rows]
     for at, spans in enumerate(lists):

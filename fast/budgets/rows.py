@@ -20,7 +20,7 @@ from fast.budgets.chunk import Chunk
 from fast.budgets.chunking import chunks_of
 from fast.budgets.excerpts import sliceable
 from fast.budgets.fitting import MOST_TOKENS, likely_size
-from fast.budgets.offsets import as_lists, span_parts
+from fast.budgets.offsets import span_lists, span_parts
 from fast.engine.state import Engine
 from fast.kernel.bpe.merger import InvalidUtf8
 from fast.kernel.bpe.rows import BATCH_BYTES, BATCH_ROWS
@@ -33,7 +33,7 @@ from reference.contract.errors import NotUtf8Error
 
 T = TypeVar("T")
 
-_LONGEST_SENT = 2 * BATCH_BYTES  # a longer row is too large for a worker's slot
+_LONGEST_SENT = 2 * BATCH_BYTES  # a longer row is handled here, and not copied to a worker
 
 
 def fitted(
@@ -95,7 +95,7 @@ def with_offsets(engine: Engine, rows: Iterable[object], step: int | None) -> It
     """For `step` rows at a time, or all. Not on workers: making the tuples is most of the work."""
     numbered, function = enumerate(rows), partial(span_parts, engine)
     while some := [_in_row(row, value, function) for row, value in islice(numbered, step)]:
-        yield as_lists(some)
+        yield span_lists(some)
 
 
 def _in_row(row: int, value: object, function: Callable[[Any], T]) -> T | None:

@@ -62,12 +62,13 @@ class Server:
             if not size:
                 return
             try:
-                self._answer(self.answered, size)
+                self._answer(size)
             except Exception:
                 self._reply(header(0, FAILED))
             self.answered += 1
 
-    def _answer(self, number: int, size: int) -> None:
+    def _answer(self, size: int) -> None:
+        number = self.answered
         task = cast(Task, protocol.read_slot(self.memory, number, size))
         for result in task.results(self.engine):
             parts = protocol.pickled(result)
